@@ -28,37 +28,39 @@ linters:
     - zerologlint
   settings:
     depguard:
-      # Imports go one way: geometry <- objective <- tuner <- daemon <- cmd.
+      # Imports go one way: geometry <- objective <- tuner <- store <- daemon <- cmd.
       # Each rule covers a layer and those below it. Tests may reach upwards.
       rules:
         geometry:
-          files: ["${base-path}/geometry/**", "!$test"]
+          files: ["${base-path}/{geometry,internal/{atomicfile,invalid,parallel,stats,text}}/**", "!$test"]
           deny:
-            - pkg: github.com/critbatch/critbatch/objective
-              desc: geometry is the lowest layer
+            - { pkg: github.com/critbatch/critbatch/objective, desc: it builds on this layer }
         objective:
-          files: ["${base-path}/geometry/**", "${base-path}/objective/**", "!$test"]
+          files: ["${base-path}/{geometry,objective,internal/{atomicfile,invalid,parallel,stats,text,sweep,theory}}/**", "!$test"]
           deny:
-            - pkg: github.com/critbatch/critbatch/tuner
-              desc: the tuner builds on this layer
-            - pkg: github.com/c-bata/goptuna
-              desc: searching is the tuner's job
+            - { pkg: github.com/critbatch/critbatch/tuner, desc: it builds on this layer }
+            - { pkg: github.com/c-bata/goptuna, desc: searching is the tuner's job }
         tuner:
-          files: ["${base-path}/geometry/**", "${base-path}/objective/**", "${base-path}/tuner/**", "!$test"]
+          files: ["${base-path}/{geometry,objective,tuner,internal/{atomicfile,invalid,parallel,stats,text,sweep,theory}}/**", "!$test"]
           deny:
-            - pkg: github.com/critbatch/critbatch/daemon
-              desc: the daemon builds on this layer
-            - pkg: github.com/prometheus
-              desc: metrics belong in daemon/metrics
-            - pkg: gonum.org/v1/plot
-              desc: plots belong in daemon/chart
+            - { pkg: github.com/critbatch/critbatch/internal/store, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/runner, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/metrics, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/report, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/chart, desc: it builds on this layer }
+            - { pkg: gorm.io, desc: the tuner links no database driver }
+            - { pkg: github.com/prometheus, desc: the tuner links no metrics }
+            - { pkg: gonum.org/v1/plot, desc: the tuner links no plots }
         store:
-          files: ["${base-path}/geometry/**", "${base-path}/objective/**", "${base-path}/tuner/**", "!${base-path}/tuner/store/**", "!$test"]
+          files: ["${base-path}/internal/store/**", "!$test"]
           deny:
-            - pkg: github.com/critbatch/critbatch/tuner/store
-              desc: a program that imports the tuner links no database driver
-            - pkg: gorm.io
-              desc: databases belong in tuner/store
+            - { pkg: github.com/critbatch/critbatch/internal/runner, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/metrics, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/report, desc: it builds on this layer }
+        daemon:
+          files: ["${base-path}/{geometry,objective,tuner,internal}/**", "!$test"]
+          deny:
+            - { pkg: github.com/critbatch/critbatch/daemon, desc: it builds on this layer }
     errcheck:
       exclude-functions:
         - (*github.com/spf13/cobra.Command).RegisterFlagCompletionFunc

@@ -13,12 +13,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/objective/testenv"
 	"github.com/critbatch/critbatch/tuner"
 	"github.com/critbatch/critbatch/tuner/export"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 func TestLifeOfAStudy(t *testing.T) {

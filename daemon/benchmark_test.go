@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/critbatch/critbatch/internal/pgtest"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
-	"github.com/critbatch/critbatch/tuner/store/pgtest"
 )
 
 // BenchmarkLongStudy runs one study past 100,000 trials. It reports memory and

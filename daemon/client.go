@@ -14,8 +14,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
 	"github.com/critbatch/critbatch/tuner"
 )
 

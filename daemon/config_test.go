@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 const sampleConfig = `studies:

@@ -15,10 +15,10 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/critbatch/critbatch/daemon/metrics"
-	"github.com/critbatch/critbatch/daemon/runner"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/tuner/store"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/metrics"
+	"github.com/critbatch/critbatch/internal/runner"
+	"github.com/critbatch/critbatch/internal/store"
 )
 
 // DefaultAddress is where a daemon listens unless told otherwise.

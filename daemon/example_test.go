@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/critbatch/critbatch/daemon"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 func Example() {

@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
 	"github.com/critbatch/critbatch/tuner"
 )
 

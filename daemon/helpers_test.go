@@ -15,9 +15,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 // scalars is a CSV file of 1 x 1 matrices whose logarithms have variance 1.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/pgtest"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store/pgtest"
 )
 
 // survive breaks the database under a running study, and then mends it.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/critbatch/critbatch/daemon/report"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/report"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 const probeTimeout = 2 * time.Second

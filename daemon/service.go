@@ -4,12 +4,12 @@ import (
 	"context"
 	"io"
 
-	"github.com/critbatch/critbatch/daemon/report"
-	"github.com/critbatch/critbatch/daemon/runner"
+	"github.com/critbatch/critbatch/internal/report"
+	"github.com/critbatch/critbatch/internal/runner"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 	"github.com/critbatch/critbatch/tuner/export"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 // A Service manages studies: [Local] in a database, [Client] through a daemon.

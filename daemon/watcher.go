@@ -7,9 +7,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/critbatch/critbatch/daemon/metrics"
+	"github.com/critbatch/critbatch/internal/metrics"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 // A watcher keeps the metrics in step with the runner, and with what other

@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/tuner"
 )
 

@@ -24,6 +24,11 @@ type Batch interface {
 	Exps(dst, xs, vs []float64)
 	// Retracts is Exps with Retract in place of Exp.
 	Retracts(dst, xs, vs []float64)
+	// Transports carries each vector of vs from its point in xs to its point in ys. dst may be vs.
+	Transports(dst, xs, ys, vs []float64)
+	// ExpsCarrying moves each point of xs to Exp(x, v), and transports its vector in ws
+	// along with it, both in place. ws may be vs.
+	ExpsCarrying(xs, vs, ws []float64)
 }
 
 // NewBatch returns a Batch for m. For [SPD] it puts one matrix in each lane of the
@@ -81,5 +86,20 @@ func (b *loopBatch) Retracts(dst, xs, vs []float64) { b.move(b.m.Retract, dst, x
 func (b *loopBatch) move(step func(dst, x, v []float64), dst, xs, vs []float64) {
 	for i := range len(xs) / b.size {
 		step(nth(dst, b.size, i), nth(xs, b.size, i), nth(vs, b.size, i))
+	}
+}
+
+func (b *loopBatch) Transports(dst, xs, ys, vs []float64) {
+	for i := range len(xs) / b.size {
+		b.m.Transport(nth(dst, b.size, i), nth(xs, b.size, i), nth(ys, b.size, i), nth(vs, b.size, i))
+	}
+}
+
+func (b *loopBatch) ExpsCarrying(xs, vs, ws []float64) {
+	for i := range len(xs) / b.size {
+		x, w := nth(xs, b.size, i), nth(ws, b.size, i)
+		b.m.Exp(b.log, x, nth(vs, b.size, i))
+		b.m.Transport(w, x, b.log, w)
+		copy(x, b.log)
 	}
 }

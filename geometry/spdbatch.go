@@ -174,3 +174,10 @@ func (b *spdBatch) move(step func(*kernel.Block, kernel.Lanes, kernel.Lanes) ker
 		b.block.Scatter(step(b.block, b.base, b.operand), dst, b.index)
 	})
 }
+
+func (b *spdBatch) Transports(dst, xs, ys, vs []float64) { b.loop().Transports(dst, xs, ys, vs) }
+func (b *spdBatch) ExpsCarrying(xs, vs, ws []float64)    { b.loop().ExpsCarrying(xs, vs, ws) }
+
+func (b *spdBatch) loop() Batch {
+	return &loopBatch{m: SPD{b.block.Dim}, size: b.size, log: make([]float64, b.size)}
+}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 var withPostgres = []string{"docker-compose.yml", "docker-compose.postgres.yml"}

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 // The tests read the committed JSON as Grafana would, not the SDK's types.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
 )
 

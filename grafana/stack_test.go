@@ -20,8 +20,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/critbatch/critbatch/objective/testenv"
-	"github.com/critbatch/critbatch/tuner/store/pgtest"
+	"github.com/critbatch/critbatch/internal/pgtest"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 // TestStack runs what docker compose up would, short of Grafana: the daemons

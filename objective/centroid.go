@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // Centroid is the problem of minimising f(x), the mean squared distance from x to

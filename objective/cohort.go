@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // cohort is the bookkeeping for runs that advance in lockstep.
@@ -83,7 +85,7 @@ func (c *cohort) goOn(ctx context.Context, k int) bool {
 	c.stopTest(k)
 	var forced Status
 	switch {
-	case ctx.Err() != nil:
+	case parallel.Yield(ctx) != nil:
 		forced = Cancelled
 	case k >= c.method.MaxSteps, c.runs.Budget > 0 && c.spent >= c.runs.Budget:
 		forced = OutOfSteps

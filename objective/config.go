@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // MaxBatchSize is the largest batch size that a [Config] may have.

@@ -3,7 +3,7 @@ package objective
 import (
 	"testing"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m) }

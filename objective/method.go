@@ -3,7 +3,7 @@ package objective
 import (
 	"cmp"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // The values of a [Method]'s options. The first of each group is the default.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/critbatch/critbatch/objective/parallel"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // Point is one measured configuration. Its means are over the runs that reached

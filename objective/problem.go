@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // Problem is a loss on a manifold that is the mean of one term for each sample.

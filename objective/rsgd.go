@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // descend is Algorithm 1, for independent runs in lockstep.

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 func numbers(t *testing.T, values ...float64) *Centroid {

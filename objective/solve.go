@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/parallel"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // ErrNotConverged is returned when rounding errors keep the solver from the centroid.

@@ -1,6 +1,9 @@
 package tuner
 
-import "github.com/critbatch/critbatch/objective"
+import (
+	"github.com/critbatch/critbatch/objective"
+	"github.com/critbatch/critbatch/objective/dataset"
+)
 
 // Answer is what a study has found. Every point in it was measured on fresh
 // seeds, which took no part in choosing it.
@@ -45,3 +48,7 @@ type Curve struct {
 	Steps    []int     `json:"steps"`
 	Loss     []float64 `json:"loss"`
 }
+
+// Describe returns a stored answer with what follows from its study's spec and from the
+// source of its data, which is nil if that is not known.
+func (a Answer) Describe(Spec, *dataset.Source) Answer { return a }

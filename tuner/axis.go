@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/invalid"
 )
 
 // An axis is one numeric parameter of a configuration.

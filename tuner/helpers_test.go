@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Seeded(m) }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/c-bata/goptuna"
+
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // incremental is a storage that can return trials from a number on, in order,
@@ -66,10 +68,8 @@ func (s *Search) turn(ctx context.Context, study *goptuna.Study, n int) (*turn, 
 		if t, err := s.tryTurn(ctx, study, n); t != nil || err != nil {
 			return t, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(min(100*time.Microsecond+time.Since(start)/8, 50*time.Millisecond)):
+		if err := parallel.Sleep(ctx, min(100*time.Microsecond+time.Since(start)/8, 50*time.Millisecond)); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // Range is the closed interval over which a parameter is searched. Equal ends

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
 )
 
 // MaxTrials is the largest budget that a Spec may have.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/parallel"
 )
 
 // A contender is within this factor of the best's cost or the knee's, and so may decide a tie or the knee.

@@ -22,7 +22,7 @@ says so and exits with status 1.`,
 		Example: `  critbatch centroid covariances.npy
   critbatch centroid eeg.mat --var data.covs --shrink 0.01 -o mean.csv
   critbatch centroid embedding.csv --manifold poincare --json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: dataArgs,
 	}
 	var options dataset.Options
 	path := cmd.Flags().StringP("output", "o", "", "write the centroid to this .npy or .csv file")
@@ -34,7 +34,7 @@ says so and exits with status 1.`,
 		if err != nil {
 			return err
 		}
-		set, err := loadData(cmd, optional(args), options, *workers)
+		set, err := loadData(cmd, args, options, *workers)
 		if err != nil {
 			return err
 		}

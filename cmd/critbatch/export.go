@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner/export"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 func newExportCommand() *cobra.Command {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,21 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
-
-// dataFlags say how to read DATA.
-func dataFlags(cmd *cobra.Command, o *dataset.Options) {
-	f := cmd.Flags()
-	f.SortFlags = false
-	choiceFlag(cmd, &o.Manifold, "manifold", "what DATA holds", dataset.SPD, dataset.Poincare)
-	f.StringVar(&o.Var, "var", "", "the variable to read from a .mat or .npz file that has several")
-	f.StringVar(&o.Layout, "layout", "", "how the numbers form matrices, where a file allows several readings: "+strings.Join(dataset.Layouts(dataset.SPD), ", "))
-	complete(cmd, "layout", slices.Concat(dataset.Layouts(dataset.SPD), dataset.Layouts(dataset.Poincare))...)
-	f.BoolVar(&o.DropInvalid, "drop-invalid", false, "leave out invalid matrices, and do not refuse the file")
-	f.Var(positive(&o.Shrink), "shrink", "move each matrix this share of the way to a multiple of the identity")
-}
 
 // targetFlags set the loss that a run must get below.
 func targetFlags(cmd *cobra.Command, s *tuner.Spec) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,12 +19,27 @@ func optional(args []string) string {
 	return args[0]
 }
 
+// dataFlags say how to read DATA.
+func dataFlags(cmd *cobra.Command, o *dataset.Options) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	choiceFlag(cmd, &o.Manifold, "manifold", "what DATA holds", dataset.SPD, dataset.Poincare)
+	f.StringVar(&o.Var, "var", "", "the variable to read from a .mat or .npz file that has several")
+	f.StringVar(&o.Layout, "layout", "", "how the numbers form matrices, where a file allows several readings: "+strings.Join(dataset.Layouts(dataset.SPD), ", "))
+	complete(cmd, "layout", slices.Concat(dataset.Layouts(dataset.SPD), dataset.Layouts(dataset.Poincare))...)
+	f.BoolVar(&o.DropInvalid, "drop-invalid", false, "leave out invalid matrices, and do not refuse the file")
+	f.Var(positive(&o.Shrink), "shrink", "move each matrix this share of the way to a multiple of the identity")
+}
+
+// dataArgs checks the arguments of a command that takes DATA.
+var dataArgs = cobra.MaximumNArgs(1)
+
 // loadData reads DATA, and tells the user how it was read.
-func loadData(cmd *cobra.Command, path string, o dataset.Options, workers int) (*dataset.Set, error) {
+func loadData(cmd *cobra.Command, paths []string, o dataset.Options, workers int) (*dataset.Set, error) {
 	limitGarbage()
 	defer limitCores(workers)()
 	bar := newProgress()
-	set, err := dataset.Load(cmd.Context(), path, o, bar.Update)
+	set, err := dataset.Load(cmd.Context(), optional(paths), o, bar.Update)
 	bar.Close()
 	if err != nil {
 		return nil, err

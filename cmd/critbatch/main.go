@@ -12,7 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/text"
 )
 
 const (
@@ -46,7 +47,7 @@ func execute() int {
 		fmt.Fprintln(os.Stderr, "critbatch: interrupted")
 		return exitFailed
 	}
-	fmt.Fprintln(os.Stderr, "critbatch:", oneLine(err.Error()))
+	fmt.Fprintln(os.Stderr, "critbatch:", oneLine(text.AsFlags(err.Error())))
 	if invalid.Is(err) {
 		return exitBadInput
 	}

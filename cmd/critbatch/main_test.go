@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 func TestMain(m *testing.M) {

@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/objective/testenv"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/critbatch/critbatch/internal/sweep"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/sweep"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -52,7 +52,7 @@ func (v oneValue) Set(text string) error {
 }
 
 // prepare checks the flags, then reads the data and finds its centroid.
-func (m *measurement) prepare(cmd *cobra.Command, path string) (sweep.Plan, error) {
+func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, error) {
 	if err := m.spec.Validate(); err != nil {
 		return sweep.Plan{}, err
 	}
@@ -67,7 +67,7 @@ func (m *measurement) prepare(cmd *cobra.Command, path string) (sweep.Plan, erro
 		})
 	}
 
-	set, err := loadData(cmd, path, s.Options, plan.Workers)
+	set, err := loadData(cmd, paths, s.Options, plan.Workers)
 	if err != nil {
 		return sweep.Plan{}, err
 	}

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"github.com/critbatch/critbatch/internal/text"
 )
 
 func printJSON(cmd *cobra.Command, v any) error {
@@ -16,9 +18,11 @@ func printJSON(cmd *cobra.Command, v any) error {
 }
 
 // note tells the user something beside the result.
-func note(cmd *cobra.Command, text string) { fmt.Fprintln(cmd.ErrOrStderr(), oneLine(text)) }
+func note(cmd *cobra.Command, message string) {
+	fmt.Fprintln(cmd.ErrOrStderr(), oneLine(text.AsFlags(message)))
+}
 
 // oneLine keeps text from files and servers from moving the terminal's cursor.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+func oneLine(s string) string {
+	return strings.Join(strings.FieldsFunc(s, unicode.IsControl), " ")
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/tuner/store"
+	"github.com/critbatch/critbatch/internal/atomicfile"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/store"
 )
 
 func newReportCommand() *cobra.Command {
@@ -41,7 +41,7 @@ plots, the frontier and the latest trials. The file loads nothing and runs no sc
 		if *path == "" {
 			return write(cmd.OutOrStdout())
 		}
-		if err := dataset.Save(*path, write); err != nil {
+		if err := atomicfile.Save(*path, write); err != nil {
 			return err
 		}
 		note(cmd, fmt.Sprintf("Wrote the report of %s to %s.", answer.Study, *path))

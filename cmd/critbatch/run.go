@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/critbatch/critbatch/internal/atomicfile"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/sweep"
+	"github.com/critbatch/critbatch/internal/theory"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/objective/sweep"
-	"github.com/critbatch/critbatch/objective/theory"
 )
 
 // mostTracedRuns is low because a traced step costs passes over the data.
@@ -40,7 +40,7 @@ By default the schedule is constant, --alpha is 1/(2L) for the smoothness L at t
 centroid (0.5 for inverse), and --batch is 2 alpha f*/(epsilon - f*).`,
 		Example: `  critbatch run covariances.npy --batch 1 --schedule diminishing2 --alpha 0.3 --gamma 0.75 --period 3
   critbatch run --batch 16 --alpha 0.05 --trace trace.csv`,
-		Args: cobra.MaximumNArgs(1),
+		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	targetFlags(cmd, &m.spec)
@@ -60,7 +60,7 @@ centroid (0.5 for inverse), and --batch is 2 alpha f*/(epsilon - f*).`,
 		if len(m.spec.Schedule) == 0 {
 			m.spec.Schedule = []string{objective.Constant}
 		}
-		plan, err := m.prepare(cmd, optional(args))
+		plan, err := m.prepare(cmd, args)
 		if err != nil {
 			return err
 		}
@@ -145,7 +145,7 @@ func traceRuns(cmd *cobra.Command, plan sweep.Plan, point sweep.Point, path stri
 		return nil, err
 	}
 	if path != "" {
-		err = dataset.Save(path, trace.WriteCSV)
+		err = atomicfile.Save(path, trace.WriteCSV)
 	}
 	return new(trace.Report()), err
 }

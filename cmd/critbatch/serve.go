@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/tuner/store"
+	"github.com/critbatch/critbatch/internal/store"
 )
 
 func newServeCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/daemon/runner"
-	"github.com/critbatch/critbatch/tuner/store"
+	"github.com/critbatch/critbatch/internal/runner"
+	"github.com/critbatch/critbatch/internal/store"
 )
 
 // tokenVariable has no flag, because other users can read a command line.

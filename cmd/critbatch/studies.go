@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 func newSubmitCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func newSubmitCommand() *cobra.Command {
 		Long: `Queue a study, and return without waiting for it. It takes the flags of tune.
 Submitting the same study again resumes it, and a larger --trials extends it.`,
 		Example: "  critbatch submit covariances.npy --study eeg --server http://127.0.0.1:8642",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    dataArgs,
 	}
 	var spec tuner.Spec
 	studyFlags(cmd, &spec)
@@ -30,7 +30,7 @@ Submitting the same study again resumes it, and a larger --trials extends it.`,
 	var set *dataset.Set
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) (err error) { // before a database is created
 		if err = spec.Validate(); err == nil {
-			set, err = loadData(cmd, optional(args), spec.Options, runtime.GOMAXPROCS(0))
+			set, err = loadData(cmd, args, spec.Options, runtime.GOMAXPROCS(0))
 		}
 		return err
 	}

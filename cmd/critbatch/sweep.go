@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/critbatch/critbatch/daemon/chart"
-	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/objective/sweep"
+	"github.com/critbatch/critbatch/internal/atomicfile"
+	"github.com/critbatch/critbatch/internal/chart"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/sweep"
 )
 
 func newSweepCommand() *cobra.Command {
@@ -36,7 +36,7 @@ the cheapest.`,
 		Example: `  critbatch sweep covariances.npy --plot sweep.svg
   critbatch sweep --schedule constant --alpha 0.5 --batch 32:256 --csv
   critbatch sweep kylberg.npy --preset paper --epsilon 0.5,0.25 --plot figures.png`,
-		Args: cobra.MaximumNArgs(1),
+		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	f.Var(positiveList{&m.epsilons}, "epsilon", "targets: losses to get below, such as 0.5,0.25")
@@ -54,7 +54,7 @@ the cheapest.`,
 		if plot != "" && format != "svg" && format != "png" {
 			return invalid.Errorf("--plot %s: give a file name that ends in .svg or .png", plot)
 		}
-		plan, err := m.prepare(cmd, optional(args))
+		plan, err := m.prepare(cmd, args)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ the cheapest.`,
 			err = m.print(cmd, result)
 		}
 		if err == nil && plot != "" {
-			err = dataset.Save(plot, func(w io.Writer) error { return chart.WriteSweep(w, format, result) })
+			err = atomicfile.Save(plot, func(w io.Writer) error { return chart.WriteSweep(w, format, result) })
 		}
 		return cmp.Or(err, sweepFailure(result))
 	}

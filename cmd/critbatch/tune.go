@@ -9,9 +9,9 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/critbatch/critbatch/daemon/runner"
+	"github.com/critbatch/critbatch/internal/runner"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner"
-	"github.com/critbatch/critbatch/tuner/store"
 )
 
 func newTuneCommand() *cobra.Command {
@@ -25,13 +25,13 @@ Every trial is stored as it finishes. The same command resumes an interrupted st
 prints a finished one again, and a larger --trials extends it.`,
 		Example: `  critbatch tune covariances.npy
   critbatch tune covariances.npy --schedule constant --alpha 0.5 --batch 16:512`,
-		Args: cobra.MaximumNArgs(1),
+		Args: dataArgs,
 	}
 	var spec tuner.Spec
 	studyFlags(cmd, &spec)
 	db, workers, asJSON := dbFlag(cmd), workersFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, err := planStudy(cmd, spec, optional(args), *workers)
+		plan, err := planStudy(cmd, spec, args, *workers)
 		if err != nil {
 			return err
 		}
@@ -44,11 +44,11 @@ prints a finished one again, and a larger --trials extends it.`,
 	return cmd
 }
 
-func planStudy(cmd *cobra.Command, spec tuner.Spec, path string, workers int) (runner.Plan, error) {
+func planStudy(cmd *cobra.Command, spec tuner.Spec, paths []string, workers int) (runner.Plan, error) {
 	if err := spec.Validate(); err != nil {
 		return runner.Plan{}, err
 	}
-	set, err := loadData(cmd, path, spec.Options, workers)
+	set, err := loadData(cmd, paths, spec.Options, workers)
 	if err != nil {
 		return runner.Plan{}, err
 	}

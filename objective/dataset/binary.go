@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/invalid"
 )
 
 // The binary form is binaryMagic, a line of JSON, the points as little-endian

@@ -11,7 +11,7 @@ import (
 
 	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/descriptor"
+	"github.com/critbatch/critbatch/objective/dataset/internal/descriptor"
 )
 
 // builtinLen is the size of the paper's data set.

@@ -32,6 +32,14 @@ type Set struct {
 	Dim    int       // the order of the matrices, or the dimension of the ball
 	Points []float64 // in the coordinates of Manifold, one point after the other
 	Notes  []string  // what the user should know: the reading chosen, drops, shrinkage
+	Source Source
+}
+
+// A Source says how a set was read, so that a printed command can read it again.
+type Source struct {
+	// Paths are as the caller gave them. The built-in set has none, and an upload has its name.
+	Paths []string `json:"paths,omitempty"`
+	Options
 }
 
 // Manifold returns the manifold that the points lie on.

@@ -11,8 +11,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/parallel"
 )
 
 // A listing is the files below a folder, in name order, hidden ones apart.

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/descriptor"
+	"github.com/critbatch/critbatch/objective/dataset/internal/descriptor"
 )
 
 func TestFolderOfMatrices(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/descriptor"
+	"github.com/critbatch/critbatch/objective/dataset/internal/descriptor"
 )
 
 func isImage(path string) bool {

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/invalid"
 )
 
 // Load reads the data set at path: a file, an image, a folder of files or of
@@ -24,7 +24,17 @@ func Load(ctx context.Context, path string, o Options, p Progress) (*Set, error)
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	l := loader{o, p}
+	set, err := loader{o, p}.load(ctx, path)
+	if err == nil && path != "" {
+		set.Source.Paths = []string{path}
+	}
+	if err == nil {
+		set.Source.Options = o
+	}
+	return set, err
+}
+
+func (l loader) load(ctx context.Context, path string) (*Set, error) {
 	switch path {
 	case "":
 		set, err := l.builtin(ctx)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // The manifolds that a data set can lie on.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/objective/testenv"
 )
 
 // reference holds what an independent NumPy program finds in the real data sets.

@@ -7,7 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/critbatch/critbatch/objective/descriptor"
+	"github.com/critbatch/critbatch/objective/dataset/internal/descriptor"
 )
 
 // Textures are made with integers alone, so they are the same on every machine.

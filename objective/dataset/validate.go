@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
-	"github.com/critbatch/critbatch/objective/parallel"
 )
 
 // chunkNumbers is about how many numbers are handled at once: few enough to

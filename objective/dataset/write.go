@@ -2,22 +2,18 @@ package dataset
 
 import (
 	"bufio"
-	"bytes"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"github.com/moby/sys/atomicwriter"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/atomicfile"
+	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // Entries returns the rows of the matrix that a point of s's manifold stands
@@ -96,7 +92,7 @@ func NewOutput(path string, inputs ...string) (*Output, error) {
 // WritePoint writes one point of s's manifold: a d x d matrix, or a vector.
 func (o *Output) WritePoint(s *Set, point []float64) error {
 	rows := s.Entries(point)
-	return Save(o.path, func(w io.Writer) error {
+	return atomicfile.Save(o.path, func(w io.Writer) error {
 		switch {
 		case o.csv:
 			return writeCSV(w, rows)
@@ -110,7 +106,7 @@ func (o *Output) WritePoint(s *Set, point []float64) error {
 // WriteSet writes all of s: as N x d x d or N x d in .npy, and as [Set.WriteCSV]
 // does in .csv.
 func (o *Output) WriteSet(s *Set) error {
-	return Save(o.path, func(w io.Writer) error {
+	return atomicfile.Save(o.path, func(w io.Writer) error {
 		if o.csv {
 			return s.WriteCSV(w)
 		}
@@ -124,23 +120,4 @@ func (o *Output) WriteSet(s *Set) error {
 		}
 		return npy.Write(w, matrices)
 	})
-}
-
-// Save replaces a file atomically, and only once encode has succeeded. The file keeps its permissions.
-func Save(path string, encode func(io.Writer) error) error {
-	var contents bytes.Buffer
-	if err := encode(&contents); err != nil {
-		return err
-	}
-	mode := os.FileMode(0o644)
-	if existing, err := os.Stat(path); err == nil {
-		mode = existing.Mode().Perm()
-	}
-	switch err := atomicwriter.WriteFile(path, contents.Bytes(), mode); {
-	case errors.Is(err, fs.ErrNotExist):
-		return invalid.Errorf("cannot write %s: make its folder first", path)
-	case err != nil:
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
 }

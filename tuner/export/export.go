@@ -13,7 +13,7 @@ import (
 
 	"github.com/c-bata/goptuna"
 
-	"github.com/critbatch/critbatch/objective/invalid"
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/tuner"
 )
 

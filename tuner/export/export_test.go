@@ -17,9 +17,9 @@ import (
 	"github.com/c-bata/goptuna"
 
 	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/invalid"
-	"github.com/critbatch/critbatch/objective/testenv"
 	"github.com/critbatch/critbatch/tuner"
 	"github.com/critbatch/critbatch/tuner/export"
 )

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/critbatch/critbatch/objective/parallel"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // A row is the cells of one line.

@@ -1,0 +1,74 @@
+package runner
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/objective/dataset"
+	"github.com/critbatch/critbatch/tuner"
+)
+
+var check = testenv.Check
+
+// randomSet returns n matrices of order dim, scattered round the identity.
+func randomSet(n, dim int) *dataset.Set {
+	random := rand.New(rand.NewPCG(1, 2))
+	set := &dataset.Set{Name: "random", Kind: dataset.SPD, Dim: dim}
+	for range n {
+		for row := range dim {
+			for range row {
+				set.Points = append(set.Points, 0.3*random.NormFloat64()/math.Sqrt(float64(dim)))
+			}
+			set.Points = append(set.Points, math.Exp(0.5+0.3*random.NormFloat64()))
+		}
+	}
+	return set
+}
+
+// quickSpec is a study whose trials take a few steps each.
+func quickSpec(name string, trials int) tuner.Spec {
+	spec := tuner.Spec{Name: name, Gap: 0.5, Batch: tuner.Range{Low: 1, High: 4}, Trials: trials}
+	spec.MaxSteps = 20
+	return spec
+}
+
+func open(tb testing.TB, dsn string) *store.Store {
+	tb.Helper()
+	s, err := store.Open(tb.Context(), dsn)
+	check(tb, err)
+	tb.Cleanup(func() { s.Close() })
+	return s
+}
+
+func submit(tb testing.TB, r *Runner, spec tuner.Spec) store.Study {
+	tb.Helper()
+	plan, err := r.Plan(tb.Context(), spec, randomSet(30, 2))
+	check(tb, err)
+	study, err := r.Submit(tb.Context(), plan)
+	check(tb, err)
+	return study
+}
+
+func trialsOf(tb testing.TB, s *store.Store, name string, from int) []tuner.Trial {
+	tb.Helper()
+	trials, err := s.Page(tb.Context(), name, from, math.MaxInt)
+	check(tb, err)
+	return trials
+}
+
+// results returns all that should not depend on how a study was run.
+func results(tb testing.TB, s *store.Store, name string) (trials []tuner.Trial, answer tuner.Answer) {
+	tb.Helper()
+	trials = trialsOf(tb, s, name, 0)
+	for i := range trials {
+		trials[i].Start, trials[i].Duration = time.Time{}, 0
+	}
+	answer, err := s.Answer(tb.Context(), name)
+	check(tb, err)
+	answer.Study = ""
+	return trials, answer
+}

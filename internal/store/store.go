@@ -1,0 +1,187 @@
+// Package store keeps studies in SQLite or PostgreSQL.
+//
+// Trials are stored in the tables of goptuna's rdb.v2, so stock goptuna can
+// load a study and read its best parameters. Side tables hold what that schema
+// has no room for: data sets, specifications, answers, and which process runs
+// which trial.
+//
+// A [Store] creates, reads and removes studies. A process that runs trials
+// joins it as a [Worker], and opens a [Session] on each study.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+
+	"github.com/critbatch/critbatch/internal/invalid"
+)
+
+// Requests that the store refuses match one of these with [errors.Is], and are
+// also [invalid.Is].
+var (
+	ErrNotFound = errors.New("not found")
+	ErrConflict = errors.New("conflict")
+	ErrFull     = errors.New("limit reached")
+)
+
+// refusal is an error that matches its kind without repeating it in the message.
+type refusal struct {
+	error
+	kind error
+}
+
+func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
+
+func refuse(kind error, format string, args ...any) error {
+	return refusal{invalid.Errorf(format, args...), kind}
+}
+
+// A backend is all that differs between the two databases.
+type backend interface {
+	fmt.Stringer // names the database, without a password
+	connect(create bool) (reads, writes *sql.DB, err error)
+	dialector(db *sql.DB) gorm.Dialector
+	// tableQuery counts the tables named $1.
+	tableQuery() string
+	// explain adds advice to an error from the first query.
+	explain(err error) error
+	// prepare configures a database whose format is known to be ours.
+	prepare(ctx context.Context, db *sql.DB) error
+	// exclude keeps every other caller out until tx ends.
+	exclude(ctx context.Context, tx *sql.Tx) error
+	announce(ctx context.Context, reads *sql.DB) (presence, error)
+}
+
+// A Store is a database of studies. It is safe for concurrent use, and several
+// processes may open the same one.
+type Store struct {
+	backend       backend
+	reads, writes *sql.DB
+	orm           *gorm.DB
+}
+
+// Open opens the store at dsn, a SQLite path or a postgres:// URL, and creates
+// it if need be.
+func Open(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, true) }
+
+// OpenExisting is like [Open], but creates nothing.
+func OpenExisting(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, false) }
+
+func open(ctx context.Context, dsn string, create bool) (*Store, error) {
+	b, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{backend: b}
+	if s.reads, s.writes, err = b.connect(create); err != nil {
+		return nil, err
+	}
+	if err := s.initialise(ctx, create); err != nil {
+		_ = s.Close()
+		if invalid.Is(err) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("cannot open the database %s: %w", b, foldedError{err})
+	}
+	return s, nil
+}
+
+// notAPath matches other kinds of DSN, and mistyped URLs, which must not become file names.
+var notAPath = regexp.MustCompile(`^$|^:memory:$|://|^\w\w+:.*@|password=`)
+
+func parseDSN(dsn string) (backend, error) {
+	switch {
+	case strings.HasPrefix(dsn, "postgres://"), strings.HasPrefix(dsn, "postgresql://"):
+		return newPostgres(dsn)
+	case notAPath.MatchString(dsn):
+		// Not quoted back, as it may hold a password.
+		return nil, invalid.Errorf("--db takes the path of a SQLite file or a postgres://USER:PASSWORD@HOST/DATABASE URL")
+	}
+	return sqliteFile(dsn), nil
+}
+
+func (s *Store) initialise(ctx context.Context, create bool) (err error) {
+	exists, err := s.checkFormat(ctx, s.reads)
+	if err != nil {
+		return err
+	}
+	if !exists && !create {
+		return errNoStore(s.backend)
+	}
+	s.orm, err = gorm.Open(s.backend.dialector(s.writes), &gorm.Config{Logger: logger.Discard})
+	if err != nil || !create {
+		return err
+	}
+	if err := s.backend.prepare(ctx, s.writes); err != nil || exists {
+		return err
+	}
+	return s.createTables(ctx)
+}
+
+func errNoStore(b backend) error {
+	return refuse(ErrNotFound, "there are no studies in %s: run `critbatch tune` first, or name another database with --db", b)
+}
+
+// String names the database. It holds no password.
+func (s *Store) String() string { return s.backend.String() }
+
+// Close closes the store. Close its workers first.
+func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
+
+// transact runs f in a transaction. One that changes a study must lock the
+// study's row in critbatch_studies first, which rules out deadlocks.
+func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
+	tx, err := s.writes.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // Does nothing after Commit.
+	if err := f(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// exclusively is transact for changes to the set of studies or data sets.
+func (s *Store) exclusively(ctx context.Context, f func(*sql.Tx) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		if err := s.backend.exclude(ctx, tx); err != nil {
+			return err
+		}
+		return f(tx)
+	})
+}
+
+// A querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// each calls scan for every row of a query.
+func each(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// A foldedError folds the PostgreSQL driver's list of failed attempts into a line.
+type foldedError struct{ error }
+
+func (e foldedError) Error() string { return strings.Join(strings.Fields(e.error.Error()), " ") }
+func (e foldedError) Unwrap() error { return e.error }

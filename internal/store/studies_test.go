@@ -1,0 +1,166 @@
+package store_test
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/critbatch/critbatch/internal/pgtest"
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/objective"
+	"github.com/critbatch/critbatch/tuner"
+)
+
+// TestStore runs its cases one after another on one database of each kind,
+// since a PostgreSQL server is slow to make.
+func TestStore(t *testing.T) {
+	t.Parallel()
+	pgtest.Each(t, func(t *testing.T, dsn string) {
+		s := open(t, dsn)
+		t.Run("names", func(t *testing.T) { testNames(t, s) })
+		t.Run("budget", func(t *testing.T) { testBudget(t, s) })
+		t.Run("datasets", func(t *testing.T) { testDatasets(t, s) })
+		t.Run("outcomes", func(t *testing.T) { testOutcomes(t, s, dsn) })
+		t.Run("competition", func(t *testing.T) { testCompetition(t, s) })
+		t.Run("cancel", func(t *testing.T) { testCancel(t, s) })
+		t.Run("takeover", func(t *testing.T) { testTakeover(t, s) })
+		t.Run("share", func(t *testing.T) { testShare(t, s) })
+		t.Run("delete", func(t *testing.T) { testDelete(t, s, dsn) })
+	})
+}
+
+func testNames(t *testing.T, s *store.Store) {
+	first := submit(t, s, submission("", 5))
+	if !strings.HasPrefix(first.Name, "scalars-") {
+		t.Errorf("derived name = %q", first.Name)
+	}
+	same := submission("", 5)
+	same.Spec.Gap, same.Spec.Sampling, same.Spec.Data = objective.DefaultGap, objective.SamplingIID, "moved/scalars.csv"
+	for key, change := range map[string]func(*store.Submission){
+		"data":  func(sub *store.Submission) { sub.Set = scalars(2, 40) },
+		"gap":   func(sub *store.Submission) { sub.Spec.Gap = 0.02 },
+		"seed":  func(sub *store.Submission) { sub.Spec.Seed = 1 },
+		"batch": func(sub *store.Submission) { sub.Spec.Batch = tuner.Fixed(4) },
+	} {
+		other := same
+		change(&other)
+		if submit(t, s, other).ID == first.ID {
+			t.Errorf("another %s gave the same study", key)
+		}
+		other.Spec.Name = first.Name
+		if _, err := s.Submit(t.Context(), other); !errors.Is(err, store.ErrConflict) || !strings.Contains(err.Error(), "("+key+")") {
+			t.Errorf("another %s under the same name: %v", key, err)
+		}
+	}
+	if submit(t, s, same).ID != first.ID || find(t, s, "").ID != first.ID {
+		t.Error("spelling out the defaults did not bring back the first study as the newest")
+	}
+	for _, name := range []string{"absent", "a\x00b", "\xff", "' OR ''='"} {
+		if _, err := s.Answer(t.Context(), name); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("Answer(%q): %v", name, err)
+		}
+	}
+}
+
+func testBudget(t *testing.T, s *store.Store) {
+	_, session := join(t, s, submit(t, s, submission("budget", 2)))
+	finish(t, session, claim(t, session), 1, nil)
+	finish(t, session, claim(t, session), 1, nil)
+	check(t, session.SaveFinal(t.Context(), tuner.Answer{CriticalBatchSize: 7}))
+	for _, step := range []struct {
+		cancel, standing bool
+		trials           int
+		state            string
+		budget           int
+	}{
+		{trials: 2, state: store.Done, budget: 2},
+		{trials: 1, state: store.Done, budget: 2},
+		{trials: 9, state: store.Queued, budget: 9},
+		{standing: true, trials: 4, state: store.Queued, budget: 9},
+		{trials: 4, state: store.Queued, budget: 4},
+		{cancel: true, standing: true, trials: 6, state: store.Cancelled, budget: 4},
+		{trials: 4, state: store.Queued, budget: 4},
+	} {
+		if step.cancel {
+			check(t, s.Cancel(t.Context(), "budget"))
+		}
+		sub := submission("budget", step.trials)
+		sub.Standing = step.standing
+		if got := submit(t, s, sub); got.State != step.state || got.Budget != step.budget {
+			t.Errorf("after %+v: %+v", step, got)
+		}
+	}
+	// The old session is out of date, and may neither start a trial nor end the study.
+	_, claimed, err := session.Claim(t.Context())
+	check(t, errors.Join(err, session.SaveFinal(t.Context(), tuner.Answer{CriticalBatchSize: 8})))
+	if a, err := s.Answer(t.Context(), "budget"); claimed || a.State != store.Queued || a.CriticalBatchSize != 7 || a.Trials != 2 {
+		t.Errorf("claimed = %t; answer = %+v, %v", claimed, a, err)
+	}
+}
+
+func testDatasets(t *testing.T, s *store.Store) {
+	large := scalars(3, 600_000) // more than one part
+	large.Notes = []string{"a note"}
+	hash, err := s.PutDataset(t.Context(), large)
+	check(t, err)
+	got, err := s.Dataset(t.Context(), hash)
+	check(t, err)
+	if !slices.Equal(got.Points, large.Points) || got.Name != large.Name || !slices.Equal(got.Notes, large.Notes) {
+		t.Error("the data set came back changed")
+	}
+	used := submission("uses-data", 1)
+	submit(t, s, used)
+	for i := range store.MaxUnusedDatasets {
+		_, err := s.PutDataset(t.Context(), scalars(uint64(100+i), 3))
+		check(t, err)
+	}
+	if _, err := s.Dataset(t.Context(), hash); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("the oldest unused data set is still there: %v", err)
+	}
+	for _, kept := range []string{used.Set.Hash(), scalars(100, 3).Hash()} {
+		_, err = s.Dataset(t.Context(), kept)
+		check(t, err)
+	}
+}
+
+func testDelete(t *testing.T, s *store.Store, dsn string) {
+	_, session := join(t, s, submit(t, s, submission("deleted", 5)))
+	running := claim(t, session)
+	studies, err := s.Studies(t.Context())
+	check(t, err)
+	for _, study := range studies {
+		check(t, s.Delete(t.Context(), study.Name))
+	}
+	if _, err := session.Finish(t.Context(), running, 1, nil); !errors.Is(err, store.ErrLost) {
+		t.Errorf("finishing a trial of a deleted study: %v", err)
+	}
+	db := connect(t, dsn)
+	for table, want := range map[string]int{
+		"studies": 0, "trials": 0, "trial_params": 0, "trial_user_attributes": 0, "trial_system_attributes": 0,
+		"critbatch_studies": 0, "critbatch_claims": 0, "critbatch_measurements": 0, "critbatch_dataset_parts": store.MaxUnusedDatasets,
+	} {
+		var rows int
+		if err := db.QueryRow("SELECT count(*) FROM " + table).Scan(&rows); err != nil || rows != want {
+			t.Errorf("%s has %d rows, want %d (%v)", table, rows, want, err)
+		}
+	}
+	if again := submit(t, s, submission("deleted", 5)); again.ID == session.Study.ID {
+		t.Error("a study ID was reused, so a stale session could write to the new study")
+	}
+}
+
+func TestQueueIsLimited(t *testing.T) {
+	t.Parallel()
+	s := open(t, filepath.Join(t.TempDir(), "test.db"))
+	for i := range store.MaxActive {
+		submit(t, s, submission(fmt.Sprint(i), 1))
+	}
+	if _, err := s.Submit(t.Context(), submission("extra", 1)); !errors.Is(err, store.ErrFull) {
+		t.Errorf("one study too many: %v", err)
+	}
+	check(t, s.Cancel(t.Context(), "0"))
+	submit(t, s, submission("extra", 1))
+}

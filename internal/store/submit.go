@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+
+	"github.com/critbatch/critbatch/objective/dataset"
+	"github.com/critbatch/critbatch/tuner"
+)
+
+// Limits on the studies of a store.
+const (
+	MaxActive  = 256 // queued or running
+	MaxStudies = 10_000
+)
+
+// A Submission asks for a study.
+type Submission struct {
+	// Spec's Data and data options are ignored. With no Name, one is made from
+	// the data and the spec, so that the same submission finds the same study.
+	Spec tuner.Spec
+	Set  *dataset.Set
+	// Answer is shown until a worker stores a better one. Its Budget is the
+	// number of trials to run.
+	Answer tuner.Answer
+	// Standing marks a submission that is repeated unasked, like a config
+	// file's. It neither resumes a stopped study nor lowers a budget.
+	Standing bool
+}
+
+// Submit creates a study. If the name is taken by the same study, it resumes
+// that one and sets its budget, though to no less than the trials begun. If it
+// is taken by another, Submit returns [ErrConflict].
+func (s *Store) Submit(ctx context.Context, sub Submission) (study Study, err error) {
+	sub.Spec.Data = sub.Set.Hash()
+	if sub.Spec, err = s.Resolve(ctx, sub.Spec, sub.Set.Name); err != nil {
+		return study, err
+	}
+	err = s.exclusively(ctx, func(tx *sql.Tx) error {
+		before, err := findStudy(ctx, tx, sub.Spec.Name)
+		switch {
+		case errors.Is(err, ErrNotFound):
+			err = create(ctx, tx, sub)
+		case err == nil:
+			err = resubmit(ctx, tx, before, sub)
+		}
+		if err != nil {
+			return err
+		}
+		if study, err = findStudy(ctx, tx, sub.Spec.Name); err != nil {
+			return err
+		}
+		if before.ID == 0 || !sub.Standing {
+			_, err = tx.ExecContext(ctx,
+				`UPDATE critbatch_studies SET touched = (SELECT max(touched) + 1 FROM critbatch_studies) WHERE study_id = $1`, study.ID)
+		}
+		return cmp.Or(err, checkLimits(ctx, tx))
+	})
+	return study, err
+}
+
+func create(ctx context.Context, tx *sql.Tx, sub Submission) error {
+	var id int
+	err := tx.QueryRowContext(ctx,
+		`INSERT INTO studies (study_name, direction) VALUES ($1, 'MINIMIZE') ON CONFLICT DO NOTHING RETURNING study_id`, sub.Spec.Name).Scan(&id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return refuse(ErrConflict, "another program keeps a goptuna study named %s in this database: choose another name", sub.Spec.Name)
+	} else if err != nil {
+		return err
+	}
+	if err := putDataset(ctx, tx, sub.Spec.Data, sub.Set); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_studies (study_id, state, budget) VALUES ($1, 'queued', $2)`, id, sub.Answer.Budget)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_details (study_id, hash, label, spec, answer) VALUES ($1, $2, $3, $4, $5)`,
+		id, sub.Spec.Data, labelOf(sub.Set), asJSON{sub.Spec}, asJSON{sub.Answer})
+	return err
+}
+
+func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) error {
+	stored, err := readSpec(ctx, tx, study)
+	if err != nil {
+		return err
+	}
+	if differences := stored.Differences(sub.Spec); len(differences) > 0 {
+		return refuse(ErrConflict, "study %s exists with other settings (%s), and trials are never mixed: choose another name, or run `critbatch delete %[1]s`",
+			study.Name, strings.Join(differences, ", "))
+	}
+	if err := lockStudy(ctx, tx, study.ID); err != nil {
+		return err
+	}
+	var started int
+	err = tx.QueryRowContext(ctx, `SELECT state, started FROM critbatch_studies WHERE study_id = $1`, study.ID).Scan(&study.State, &started)
+	if err != nil {
+		return err
+	}
+	budget := max(sub.Answer.Budget, started)
+	if sub.Standing || sub.Spec.Trials == 0 {
+		budget = max(budget, study.Budget)
+	}
+	stopped := study.State == Cancelled || study.State == Failed
+	if stopped && sub.Standing || !stopped && budget == study.Budget {
+		return nil
+	}
+	_, err = tx.ExecContext(ctx,
+		`UPDATE critbatch_studies SET state = 'queued', budget = $2, revision = revision + 1 WHERE study_id = $1`, study.ID, budget)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET error = '' WHERE study_id = $1`, study.ID)
+	}
+	return err
+}
+
+func checkLimits(ctx context.Context, tx *sql.Tx) error {
+	var all, active int
+	err := tx.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE `+isActive+`) FROM critbatch_studies`).Scan(&all, &active)
+	switch {
+	case active > MaxActive:
+		return refuse(ErrFull, "%d studies are unfinished, which is the limit: wait for one, or cancel one", MaxActive)
+	case all > MaxStudies:
+		return refuse(ErrFull, "the database holds %d studies, which is the limit: delete some, or use another", MaxStudies)
+	}
+	return err
+}
+
+// Resolve is [tuner.Spec.Resolve] on this store's studies. The spec's Data must be a hash.
+func (s *Store) Resolve(ctx context.Context, spec tuner.Spec, dataName string) (tuner.Spec, error) {
+	return spec.Resolve(dataName, func(name string) (*tuner.Spec, error) {
+		study, err := findStudy(ctx, s.reads, name)
+		if errors.Is(err, ErrNotFound) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		stored, err := readSpecAsStored(ctx, s.reads, study)
+		return &stored, err
+	})
+}
