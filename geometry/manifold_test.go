@@ -150,7 +150,7 @@ func TestRetractIsSecondOrder(t *testing.T) {
 func TestBatchAgreesWithSinglePoints(t *testing.T) {
 	onEveryManifold(t, func(s scene) {
 		count, share := rapid.IntRange(1, 40).Draw(s.t, "points"), rapid.IntRange(1, 37).Draw(s.t, "share")
-		var xs, vs, logs, squares, exps, retracts, means []float64
+		var xs, vs, logs, squares, exps, retracts, means, transports, carried []float64
 		var picks []int
 		from, data := s.point(), [][]float64{s.point(), s.point(), s.point(), s.point(), s.point()}
 		for range count {
@@ -158,6 +158,7 @@ func TestBatchAgreesWithSinglePoints(t *testing.T) {
 			xs, vs = append(xs, x...), append(vs, v...)
 			logs, squares = append(logs, s.log(from, x)...), append(squares, math.Pow(s.Distance(from, x), 2))
 			exps, retracts = append(exps, s.exp(x, v)...), append(retracts, s.apply(s.Retract, x, v)...)
+			transports, carried = append(transports, s.transport(x, from, v)...), append(carried, s.transport(x, s.exp(x, v), s.log(from, x))...)
 			weights := make([]float64, len(data))
 			for range share {
 				picks = append(picks, s.random.IntN(len(data)))
@@ -190,5 +191,25 @@ func TestBatchAgreesWithSinglePoints(t *testing.T) {
 		}
 		check("Exps", exps, func(dst []float64) { batch.Exps(dst, xs, vs) })
 		check("Retracts", retracts, func(dst []float64) { batch.Retracts(dst, xs, vs) })
+		check("Transports", transports, func(dst []float64) { batch.Transports(dst, xs, slices.Repeat(from, count), vs) })
+		check("ExpsCarrying", slices.Concat(exps, carried), func(dst []float64) {
+			copy(dst, slices.Concat(xs, logs))
+			batch.ExpsCarrying(dst[:len(xs)], vs, dst[len(xs):])
+		})
+	})
+}
+
+func TestBatchAllocatesNothing(t *testing.T) {
+	onEveryManifold(t, func(s scene) {
+		batch, x, y, v, picks := geometry.NewBatch(s.Symmetric), s.point(), s.point(), s.vector(1), make([]int, 21)
+		if n := testing.AllocsPerRun(3, func() {
+			batch.MeanLogs(v, x, y, picks)
+			batch.Transports(v, y, x, v)
+			batch.ExpsCarrying(x, v, v)
+			batch.Exps(x, x, v)
+			batch.Logs(v, x, y)
+		}); n != 0 {
+			s.t.Fatalf("%g allocations in a step", n)
+		}
 	})
 }

@@ -81,15 +81,23 @@ func squaredChord(x, y []float64) float64 {
 
 // Transport implements [Manifold]. The geodesic is an arc of a circle, so its
 // tangent turns by two reflections: along itself at x, then along the chord.
-func (b Poincare) Transport(dst, x, y, v []float64) {
-	tangent, chord := make([]float64, b.Dim), make([]float64, b.Dim)
-	b.Log(tangent, x, y)
-	floats.SubTo(chord, y, x)
-	copy(dst, v)
-	for _, normal := range [][]float64{tangent, chord} {
-		if norm2 := floats.Dot(normal, normal); norm2 > 0 {
-			floats.AddScaled(dst, -2*floats.Dot(normal, dst)/norm2, normal)
-		}
+func (Poincare) Transport(dst, x, y, v []float64) {
+	chord2, roomX, roomY := squaredChord(x, y), room(x), room(y)
+	if chord2 == 0 {
+		copy(dst, v)
+		return
+	}
+	var onTangent, onChord, between float64 // of v on each, and of one on the other
+	for i := range x {
+		chord := y[i] - x[i]
+		tangent := roomX*chord - chord2*x[i]
+		onTangent, onChord, between = onTangent+tangent*v[i], onChord+chord*v[i], between+tangent*chord
+	}
+	first := 2 * onTangent / (chord2 * (chord2 + roomX*roomY))
+	second := 2 * (onChord - first*between) / chord2
+	for i := range x {
+		chord := y[i] - x[i]
+		dst[i] = v[i] - first*(roomX*chord-chord2*x[i]) - second*chord
 	}
 }
 

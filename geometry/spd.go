@@ -75,23 +75,8 @@ func (s SPD) Distance(x, y []float64) float64 {
 
 func (s SPD) single() Batch { return newSPDBatch(kernel.Portable.NewBlock(s.Dim)) }
 
-// Transport is E V Eᵀ with E = (Y X⁻¹)^½. Between the two frames, E is the
-// orthogonal polar factor of Ly⁻¹ Lx.
-func (s SPD) Transport(dst, x, y, v []float64) {
-	relative := slices.Clone(x)
-	kernel.Solve(relative, y, s.Dim)
-	var svd mat.SVD
-	if !(floats.Norm(relative, 1) <= math.MaxFloat64) || !svd.Factorize(s.lower(relative), mat.SVDThin) {
-		floats.ScaleTo(dst, math.NaN(), v)
-		return
-	}
-	var left, right, rotation, moved mat.Dense
-	svd.UTo(&left)
-	svd.VTo(&right)
-	rotation.Mul(&left, right.T())
-	moved.Product(&rotation, s.tangent(v), rotation.T())
-	s.pack(dst, &moved, math.Sqrt2)
-}
+// Transport is E V Eᵀ with E = (Y X⁻¹)^½.
+func (s SPD) Transport(dst, x, y, v []float64) { s.single().Transports(dst, x, y, v) }
 
 // Curvature is -1/2.
 func (SPD) Curvature() float64 { return -0.5 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
@@ -199,6 +201,59 @@ func TestLogOfChannelsInVeryDifferentUnits(t *testing.T) {
 	})
 }
 
+// polarTransport is the transport from its definition: between the two frames,
+// (Y X⁻¹)^½ is the orthogonal polar factor of Ly⁻¹ Lx.
+func polarTransport(s SPD, x, y, v []float64) []float64 {
+	var svd mat.SVD
+	var left, right, rotation mat.Dense
+	relative := s.lower(x)
+	blas64.Trsm(blas.Left, blas.NoTrans, 1, mat.NewTriDense(s.Dim, mat.Lower, s.lower(y).RawMatrix().Data).RawTriangular(), relative.RawMatrix())
+	svd.Factorize(relative, mat.SVDThin)
+	svd.UTo(&left)
+	svd.VTo(&right)
+	rotation.Mul(&left, right.T())
+	return coordinates(congruence(&rotation, s.tangent(v)))
+}
+
+// withCondition returns the logarithm of a matrix with that condition number, in a random basis.
+func withCondition(random *rand.Rand, d int, condition float64) *mat.SymDense {
+	logs := make([]float64, d)
+	for i := range logs[1:] {
+		logs[i] = math.Log(condition) * math.Pow(random.Float64(), float64(i))
+	}
+	return congruence(rotation(random, d), mat.NewDiagDense(d, logs))
+}
+
+func TestTransportAgainstThePolarFactor(t *testing.T) {
+	onEveryKernel(t, func(t *testing.T, newBatch func(int) Batch) {
+		random := rand.New(rand.NewPCG(1, 2))
+		// Rounding a point moves it by 1e-16 times the square root of its condition number.
+		conditions, tolerances := [2]float64{1e4, 1e10}, [2]float64{1e-12, 5e-11}
+		for _, d := range []int{1, 2, 3, 5, 9, 22} {
+			s, batch := SPD{d}, newBatch(d)
+			var xs, vs, ws []float64
+			for i := range 19 { // the steps' condition numbers go from 1 to 1e6
+				xs = append(xs, mustPoint(t, spectral(math.Exp, withCondition(random, d, conditions[i%2])))...)
+				vs = append(vs, coordinates(withCondition(random, d, math.Pow(10, float64(i)/3)))...)
+				w := coordinates(wishart(random, d))
+				ws = append(ws, floats.ScaleTo(w, 1/floats.Norm(w, 2), w)...)
+			}
+			ys, carried, transported := slices.Clone(xs), slices.Clone(ws), slices.Clone(ws)
+			batch.ExpsCarrying(ys, vs, carried)
+			batch.Transports(transported, xs, ys, transported)
+			for i := range 19 {
+				want := polarTransport(s, nth(xs, s.Size(), i), nth(ys, s.Size(), i), nth(ws, s.Size(), i))
+				if off := floats.Distance(nth(carried, s.Size(), i), want, 2); !(off < tolerances[i%2]) {
+					t.Errorf("d %d, step %d: ExpsCarrying is off by %g", d, i, off)
+				}
+				if off := floats.Distance(nth(transported, s.Size(), i), want, 2); !(off < tolerances[i%2]) {
+					t.Errorf("d %d, step %d: Transports is off by %g", d, i, off)
+				}
+			}
+		}
+	})
+}
+
 func TestABrokenLaneSparesTheOthers(t *testing.T) {
 	onEveryKernel(t, func(t *testing.T, newBatch func(int) Batch) {
 		for _, broken := range []float64{math.NaN(), math.Inf(1), 1e200} {
@@ -207,24 +262,20 @@ func TestABrokenLaneSparesTheOthers(t *testing.T) {
 			if !floats.HasNaN(got[:3]) || !floats.EqualApprox(got[3:], []float64{math.E, 0, 1}, 1e-15) {
 				t.Errorf("Exps beside %g = %v", broken, got)
 			}
+			xs, moved := slices.Repeat(x, 2), []float64{1, 2, 3, 1, 2, 3}
+			batch.Transports(moved, got, xs, moved)
+			if !floats.HasNaN(moved[:3]) || !floats.EqualApprox(moved[3:], []float64{1, 2, 3}, 1e-14) {
+				t.Errorf("Transports beside %g = %v", broken, moved)
+			}
+			moved = []float64{broken, 1, 1, 2, 0, 0}
+			batch.ExpsCarrying(xs, moved, moved)
+			if !floats.HasNaN(xs[:3]) || !floats.EqualApprox(slices.Concat(xs[3:], moved[3:]), []float64{math.E, 0, 1, 2, 0, 0}, 1e-15) {
+				t.Errorf("ExpsCarrying beside %g = %v, %v", broken, xs, moved)
+			}
 			batch.Logs(got, x, got)
 			if !floats.HasNaN(got[:3]) || !floats.EqualApprox(got[3:], []float64{2, 0, 0}, 1e-14) {
 				t.Errorf("Logs beside %g = %v", broken, got)
 			}
-		}
-	})
-}
-
-func TestBatchAllocatesNothing(t *testing.T) {
-	onEveryKernel(t, func(t *testing.T, newBatch func(int) Batch) {
-		y := mustPoint(t, wishart(rand.New(rand.NewPCG(1, 2)), 5))
-		batch, x, v, picks := newBatch(5), identityPoint(5), make([]float64, 15), make([]int, 21)
-		if n := testing.AllocsPerRun(10, func() {
-			batch.MeanLogs(v, x, y, picks)
-			batch.Exps(x, x, v)
-			batch.Logs(v, x, y)
-		}); n != 0 {
-			t.Errorf("%g allocations in a step", n)
 		}
 	})
 }

@@ -147,11 +147,7 @@ func (b *spdBatch) fromOne(x, ys []float64, do func(first, count int)) {
 }
 
 func (b *spdBatch) Logs(dst, x, ys []float64) {
-	b.fromOne(x, ys, func(_, _ int) {
-		logs := b.block.Log(b.base, b.operand)
-		b.block.Weigh(logs, 1, math.Sqrt2)
-		b.block.Scatter(logs, dst, b.index)
-	})
+	b.fromOne(x, ys, func(_, _ int) { b.scatterTangents(dst, b.block.Log(b.base, b.operand)) })
 }
 
 func (b *spdBatch) SquaredDistances(dst, x, ys []float64) {
@@ -168,16 +164,33 @@ func (b *spdBatch) Exps(dst, xs, vs []float64)     { b.move((*kernel.Block).Exp,
 func (b *spdBatch) Retracts(dst, xs, vs []float64) { b.move((*kernel.Block).Retract, dst, xs, vs) }
 
 func (b *spdBatch) move(step func(*kernel.Block, kernel.Lanes, kernel.Lanes) kernel.Lanes, dst, xs, vs []float64) {
+	b.eachBlock(b.base, xs, func(_, _ int) { b.block.Scatter(step(b.block, b.base, b.tangents(vs)), dst, b.index) })
+}
+
+func (b *spdBatch) Transports(dst, xs, ys, vs []float64) {
 	b.eachBlock(b.base, xs, func(_, _ int) {
-		b.block.Gather(b.operand, vs, b.index)
-		b.block.Weigh(b.operand, 1, 1/math.Sqrt2)
-		b.block.Scatter(step(b.block, b.base, b.operand), dst, b.index)
+		b.block.Gather(b.operand, ys, b.index)
+		b.block.SetRotation(b.base, b.operand)
+		b.scatterTangents(dst, b.block.Rotate(b.tangents(vs)))
 	})
 }
 
-func (b *spdBatch) Transports(dst, xs, ys, vs []float64) { b.loop().Transports(dst, xs, ys, vs) }
-func (b *spdBatch) ExpsCarrying(xs, vs, ws []float64)    { b.loop().ExpsCarrying(xs, vs, ws) }
+func (b *spdBatch) ExpsCarrying(xs, vs, ws []float64) {
+	b.eachBlock(b.base, xs, func(_, _ int) {
+		b.block.Scatter(b.block.ExpWithRotation(b.base, b.tangents(vs)), xs, b.index)
+		b.scatterTangents(ws, b.block.Rotate(b.tangents(ws)))
+	})
+}
 
-func (b *spdBatch) loop() Batch {
-	return &loopBatch{m: SPD{b.block.Dim}, size: b.size, log: make([]float64, b.size)}
+// tangents gathers the indexed vectors of vs into the operand, as symmetric matrices.
+func (b *spdBatch) tangents(vs []float64) kernel.Lanes {
+	b.block.Gather(b.operand, vs, b.index)
+	b.block.Weigh(b.operand, 1, 1/math.Sqrt2)
+	return b.operand
+}
+
+// scatterTangents is the reverse of tangents. It overwrites matrices.
+func (b *spdBatch) scatterTangents(dst []float64, matrices kernel.Lanes) {
+	b.block.Weigh(matrices, 1, math.Sqrt2)
+	b.block.Scatter(matrices, dst, b.index)
 }

@@ -11,16 +11,19 @@ type Block struct {
 	*Set
 	Dim, Size int
 
-	m, g, spare         Lanes
+	m, g                Lanes
 	t, work             []float64
 	offset, floor, norm []float64 // one number for each lane
-	rows                []float64 // made when a lane first is too wide
-	tooWide             []int
+	illConditioned      []int     // lanes that need the Jacobi fallback
+
+	// These are made when they are first needed.
+	square                Lanes
+	rotation, rows, terms []float64
 }
 
 // NewBlock returns a block for d x d matrices.
 func (s *Set) NewBlock(d int) *Block {
-	b := &Block{Set: s, Dim: d, Size: d * (d + 1) / 2, tooWide: make([]int, 0, s.Width)}
+	b := &Block{Set: s, Dim: d, Size: d * (d + 1) / 2, illConditioned: make([]int, 0, s.Width)}
 	b.m, b.g = b.NewLanes(), b.NewLanes()
 	b.t, b.work = b.alloc(record*d), b.alloc(2*polesAtOnce*d)
 	b.offset, b.floor, b.norm = b.alloc(1), b.alloc(1), b.alloc(1)

@@ -16,10 +16,16 @@ var taylor = func() (c [16]float64) {
 	return c
 }()
 
-// Exp returns the Cholesky factor of l exp(v) lᵀ. It halves v until a short Taylor
-// series is exact, and squares the sum as often.
+// Exp returns the Cholesky factor of l exp(v) lᵀ.
 func (b *Block) Exp(l, v Lanes) Lanes {
-	norm, scale, halvings := b.largestNorm(v), 1.0, 0
+	b.exponential(v, 1)
+	return b.step(l)
+}
+
+// exponential leaves exp(scale v) in g. It halves v until a short Taylor series is
+// exact, and squares the sum as often.
+func (b *Block) exponential(v Lanes, scale float64) {
+	norm, halvings := b.largestNorm(v), 0
 	for ; norm*scale > 0.5; halvings++ {
 		scale /= 2
 	}
@@ -31,21 +37,19 @@ func (b *Block) Exp(l, v Lanes) Lanes {
 		degree += 2
 	}
 
-	if b.spare == nil {
-		b.spare = b.NewLanes()
+	if b.square == nil {
+		b.square = b.NewLanes()
 	}
-	square := b.spare
 	b.polynomial(b.g, v, v, v, c[degree], c[degree-1], c[degree-2], b.Dim)
-	b.polynomial(square, v, v, v, 1, 0, 0, b.Dim)
+	b.polynomial(b.square, v, v, v, 1, 0, 0, b.Dim)
 	for k := degree - 4; k >= 0; k -= 2 { // Horner's rule in v²
-		b.polynomial(b.m, square, b.g, v, 1, c[k+1], c[k], b.Dim)
+		b.polynomial(b.m, b.square, b.g, v, 1, c[k+1], c[k], b.Dim)
 		b.m, b.g = b.g, b.m
 	}
 	for range halvings {
 		b.polynomial(b.m, b.g, b.g, v, 1, 0, 0, b.Dim)
 		b.m, b.g = b.g, b.m
 	}
-	return b.step(l)
 }
 
 // largestNorm returns the largest norm among the lanes of v whose exponential

@@ -6,10 +6,10 @@ import "math"
 var Portable = &Set{
 	Name: "portable", Width: 1,
 	gather: gather, scatter: scatter, weigh: weigh,
-	solve: Solve, multiply: multiply, cholesky: cholesky,
+	solve: solve, multiply: multiply, cholesky: cholesky,
 	gram: gram, tridiagonalize: tridiagonalize, enclose: enclose,
 	logTridiagonal: logTridiagonal, rotateBack: rotateBack, orthogonalize: orthogonalize,
-	squaredNorm: squaredNorm, polynomial: polynomial,
+	squaredNorm: squaredNorm, polynomial: polynomial, factorLQ: factorLQ, conjugate: conjugate,
 }
 
 // A tridiagonal matrix has one record for each row i.
@@ -68,8 +68,8 @@ func weigh(m []float64, onDiagonal, offDiagonal float64, d int) {
 	}
 }
 
-// Solve replaces c by l⁻¹c. Both are lower triangular.
-func Solve(c, l []float64, d int) {
+// solve replaces c by l⁻¹c. Both are lower triangular.
+func solve(c, l []float64, d int) {
 	for i := range d {
 		ci, li := row(c, i), row(l, i)
 		for k := range i {
@@ -302,5 +302,44 @@ func polynomial(dst, a, b, v []float64, c2, c1, c0 float64, d int) {
 			out[j] = c2*out[j] + c1*vij
 		}
 		out[i] += c0
+	}
+}
+
+// factorLQ factors the symmetric h into a lower triangular c times an orthogonal q, by
+// modified Gram-Schmidt. q is square: d rows of d entries.
+func factorLQ(c, q, h []float64, d int) {
+	for i := range d {
+		for k, hik := range row(h, i) {
+			q[i*d+k], q[k*d+i] = hik, hik
+		}
+	}
+	for i := range d {
+		qi := q[i*d:][:d]
+		norm := math.Sqrt(dot(qi, qi))
+		row(c, i)[i] = norm
+		for k := range qi {
+			qi[k] /= norm
+		}
+		for j := i + 1; j < d; j++ {
+			along := dot(qi, q[j*d:])
+			row(c, j)[i] = along
+			addScaled(q[j*d:], -along, qi)
+		}
+	}
+}
+
+// conjugate sets dst to q w qᵀ, for a symmetric w and a square q.
+func conjugate(dst, q, w, work []float64, d int) {
+	product := work[:d]
+	for i := range d {
+		qi := q[i*d:][:d]
+		for j, qij := range qi {
+			wj := row(w, j)
+			addScaled(product, qij, wj[:j])
+			product[j] = dot(wj, qi)
+		}
+		for j := range i + 1 {
+			row(dst, i)[j] = dot(product, q[j*d:])
+		}
 	}
 }

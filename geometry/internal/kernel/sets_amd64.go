@@ -14,7 +14,7 @@ var avx512 = &Set{
 	solve: solveAVX512, multiply: multiplyAVX512, cholesky: choleskyAVX512,
 	gram: gramAVX512, tridiagonalize: tridiagonalizeAVX512, enclose: encloseAVX512,
 	logTridiagonal: logTridiagonalAVX512, rotateBack: rotateBackAVX512, orthogonalize: orthogonalizeAVX512,
-	squaredNorm: squaredNormAVX512, polynomial: polynomialAVX512,
+	squaredNorm: squaredNormAVX512, polynomial: polynomialAVX512, factorLQ: factorLQAVX512, conjugate: conjugateAVX512,
 }
 
 var avx2 = &Set{
@@ -23,7 +23,7 @@ var avx2 = &Set{
 	solve: solveAVX2, multiply: multiplyAVX2, cholesky: choleskyAVX2,
 	gram: gramAVX2, tridiagonalize: tridiagonalizeAVX2, enclose: encloseAVX2,
 	logTridiagonal: logTridiagonalAVX2, rotateBack: rotateBackAVX2, orthogonalize: orthogonalizeAVX2,
-	squaredNorm: squaredNormAVX2, polynomial: polynomialAVX2,
+	squaredNorm: squaredNormAVX2, polynomial: polynomialAVX2, factorLQ: factorLQAVX2, conjugate: conjugateAVX2,
 }
 
 // vectorSets follows GODEBUG, so cpu.avx512f=off and cpu.avx2=off switch sets off.

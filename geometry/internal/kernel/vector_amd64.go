@@ -47,6 +47,12 @@ func squaredNormAVX512(dst []float64, m []float64, offDiagonal float64, d int)
 func polynomialAVX512(dst []float64, a []float64, b []float64, v []float64, c2 float64, c1 float64, c0 float64, d int)
 
 //go:noescape
+func factorLQAVX512(c []float64, q []float64, h []float64, d int)
+
+//go:noescape
+func conjugateAVX512(dst []float64, q []float64, w []float64, work []float64, d int)
+
+//go:noescape
 func gatherAVX2(lanes []float64, points []float64, index []int, d int)
 
 //go:noescape
@@ -87,3 +93,9 @@ func squaredNormAVX2(dst []float64, m []float64, offDiagonal float64, d int)
 
 //go:noescape
 func polynomialAVX2(dst []float64, a []float64, b []float64, v []float64, c2 float64, c1 float64, c0 float64, d int)
+
+//go:noescape
+func factorLQAVX2(c []float64, q []float64, h []float64, d int)
+
+//go:noescape
+func conjugateAVX2(dst []float64, q []float64, w []float64, work []float64, d int)

@@ -1801,6 +1801,287 @@ done56:
 	VZEROUPPER
 	RET
 
+// func factorLQAVX512(c []float64, q []float64, h []float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·factorLQAVX512(SB), NOSPLIT, $0-80
+	MOVQ   d+72(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	MOVQ   q_base+24(FP), CX
+	MOVQ   $0x00000000, DX
+	MOVQ   $0x00000000, BX
+	LEAQ   (DX), DX
+	LEAQ   (BX), BX
+	CMPQ   DX, AX
+	JGE    done61
+
+loop61:
+	MOVQ h_base+48(FP), SI
+	ADDQ BX, SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, DX
+	JGE  done62
+
+loop62:
+	VMOVUPD (SI)(DI*1), Z0
+	VMOVUPD 64(SI)(DI*1), Z1
+	VMOVUPD Z0, (CX)(DI*1)
+	VMOVUPD Z1, 64(CX)(DI*1)
+	ADDQ    $+128, DI
+	CMPQ    DI, DX
+	JL      loop62
+
+done62:
+	MOVQ h_base+48(FP), SI
+	ADDQ DX, SI
+	LEAQ (DX), DI
+	LEAQ (BX), R8
+	CMPQ DI, AX
+	JGE  done63
+
+loop63:
+	VMOVUPD (SI)(R8*1), Z0
+	VMOVUPD 64(SI)(R8*1), Z1
+	VMOVUPD Z0, (CX)(DI*1)
+	VMOVUPD Z1, 64(CX)(DI*1)
+	ADDQ    $+128, DI
+	ADDQ    DI, R8
+	CMPQ    DI, AX
+	JL      loop63
+
+done63:
+	ADDQ AX, CX
+	ADDQ $+128, DX
+	ADDQ DX, BX
+	CMPQ DX, AX
+	JL   loop61
+
+done61:
+	MOVQ q_base+24(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+	LEAQ (DX), DX
+	LEAQ (BX), BX
+	CMPQ DX, AX
+	JGE  done64
+
+loop64:
+	MOVQ         c_base+0(FP), SI
+	ADDQ         DX, SI
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, AX
+	JGE          done65
+
+loop65:
+	VMOVUPD     (CX)(DI*1), Z2
+	VMOVUPD     64(CX)(DI*1), Z3
+	VFMADD231PD (CX)(DI*1), Z2, Z1
+	VFMADD231PD 64(CX)(DI*1), Z3, Z0
+	ADDQ        $+128, DI
+	CMPQ        DI, AX
+	JL          loop65
+
+done65:
+	VSQRTPD      Z1, Z1
+	VSQRTPD      Z0, Z0
+	VMOVUPD      Z1, (SI)(BX*1)
+	VMOVUPD      Z0, 64(SI)(BX*1)
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z1, Z2, Z1
+	VDIVPD       Z0, Z2, Z0
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, AX
+	JGE          done66
+
+loop66:
+	VMULPD  (CX)(DI*1), Z1, Z2
+	VMULPD  64(CX)(DI*1), Z0, Z3
+	VMOVUPD Z2, (CX)(DI*1)
+	VMOVUPD Z3, 64(CX)(DI*1)
+	ADDQ    $+128, DI
+	CMPQ    DI, AX
+	JL      loop66
+
+done66:
+	ADDQ  AX, CX
+	LEAQ  (CX), DI
+	LEAQ  (CX), R8
+	SUBQ  AX, R8
+	LEAQ  128(DX), R9
+	LEAQ  128(R9), R10
+	IMULQ R9, R10
+	SHRQ  $0x08, R10
+	LEAQ  (R9), R9
+	LEAQ  (R10), R10
+	CMPQ  R9, AX
+	JGE   done67
+
+loop67:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done68
+
+loop68:
+	VMOVUPD     (R8)(R11*1), Z2
+	VMOVUPD     64(R8)(R11*1), Z3
+	VFMADD231PD (DI)(R11*1), Z2, Z1
+	VFMADD231PD 64(DI)(R11*1), Z3, Z0
+	ADDQ        $+128, R11
+	CMPQ        R11, AX
+	JL          loop68
+
+done68:
+	VMOVUPD Z1, (SI)(R10*1)
+	VMOVUPD Z0, 64(SI)(R10*1)
+	MOVQ    $0x00000000, R11
+	CMPQ    R11, AX
+	JGE     done69
+
+loop69:
+	VMOVUPD      (DI)(R11*1), Z2
+	VMOVUPD      64(DI)(R11*1), Z3
+	VFNMADD231PD (R8)(R11*1), Z1, Z2
+	VFNMADD231PD 64(R8)(R11*1), Z0, Z3
+	VMOVUPD      Z2, (DI)(R11*1)
+	VMOVUPD      Z3, 64(DI)(R11*1)
+	ADDQ         $+128, R11
+	CMPQ         R11, AX
+	JL           loop69
+
+done69:
+	ADDQ AX, DI
+	ADDQ $+128, R9
+	ADDQ R9, R10
+	CMPQ R9, AX
+	JL   loop67
+
+done67:
+	ADDQ $+128, DX
+	ADDQ DX, BX
+	CMPQ DX, AX
+	JL   loop64
+
+done64:
+	VZEROUPPER
+	RET
+
+// func conjugateAVX512(dst []float64, q []float64, w []float64, work []float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·conjugateAVX512(SB), NOSPLIT, $0-104
+	MOVQ   d+96(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	MOVQ   q_base+24(FP), CX
+	MOVQ   work_base+72(FP), DX
+	MOVQ   $0x00000000, BX
+	MOVQ   $0x00000000, SI
+	LEAQ   (BX), BX
+	LEAQ   (SI), SI
+	CMPQ   BX, AX
+	JGE    done70
+
+loop70:
+	MOVQ $0x00000000, DI
+	MOVQ $0x00000000, R8
+	LEAQ (DI), DI
+	LEAQ (R8), R8
+	CMPQ DI, AX
+	JGE  done71
+
+loop71:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	MOVQ         w_base+48(FP), R9
+	ADDQ         R8, R9
+	MOVQ         $0x00000000, R10
+	CMPQ         R10, DI
+	JGE          done72
+
+loop72:
+	VMOVUPD     (R9)(R10*1), Z2
+	VMOVUPD     64(R9)(R10*1), Z3
+	VFMADD231PD (CX)(R10*1), Z2, Z1
+	VFMADD231PD 64(CX)(R10*1), Z3, Z0
+	ADDQ        $+128, R10
+	CMPQ        R10, DI
+	JL          loop72
+
+done72:
+	MOVQ w_base+48(FP), R9
+	ADDQ DI, R9
+	LEAQ (DI), R10
+	LEAQ (R8), R11
+	CMPQ R10, AX
+	JGE  done73
+
+loop73:
+	VMOVUPD     (R9)(R11*1), Z2
+	VMOVUPD     64(R9)(R11*1), Z3
+	VFMADD231PD (CX)(R10*1), Z2, Z1
+	VFMADD231PD 64(CX)(R10*1), Z3, Z0
+	ADDQ        $+128, R10
+	ADDQ        R10, R11
+	CMPQ        R10, AX
+	JL          loop73
+
+done73:
+	VMOVUPD Z1, (DX)(DI*1)
+	VMOVUPD Z0, 64(DX)(DI*1)
+	ADDQ    $+128, DI
+	ADDQ    DI, R8
+	CMPQ    DI, AX
+	JL      loop71
+
+done71:
+	MOVQ dst_base+0(FP), DI
+	ADDQ SI, DI
+	MOVQ q_base+24(FP), R8
+	LEAQ 128(BX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  done74
+
+loop74:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done75
+
+loop75:
+	VMOVUPD     (DX)(R11*1), Z2
+	VMOVUPD     64(DX)(R11*1), Z3
+	VFMADD231PD (R8)(R11*1), Z2, Z1
+	VFMADD231PD 64(R8)(R11*1), Z3, Z0
+	ADDQ        $+128, R11
+	CMPQ        R11, AX
+	JL          loop75
+
+done75:
+	VMOVUPD Z1, (DI)(R10*1)
+	VMOVUPD Z0, 64(DI)(R10*1)
+	ADDQ    AX, R8
+	ADDQ    $+128, R10
+	CMPQ    R10, R9
+	JL      loop74
+
+done74:
+	ADDQ AX, CX
+	ADDQ $+128, BX
+	ADDQ BX, SI
+	CMPQ BX, AX
+	JL   loop70
+
+done70:
+	VZEROUPPER
+	RET
+
 // func gatherAVX2(lanes []float64, points []float64, index []int, d int)
 // Requires: AVX, MMX+
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
@@ -1838,9 +2119,9 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done61
+	JGE    done76
 
-loop61:
+loop76:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVSD     (SI)(BX*8), X0
@@ -1858,9 +2139,9 @@ loop61:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop61
+	JL         loop76
 
-done61:
+done76:
 	VZEROUPPER
 	RET
 
@@ -1901,9 +2182,9 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done62
+	JGE    done77
 
-loop62:
+loop77:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVUPD    (CX)(R14*1), X0
@@ -1921,9 +2202,9 @@ loop62:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop62
+	JL         loop77
 
-done62:
+done77:
 	VZEROUPPER
 	RET
 
@@ -1939,25 +2220,25 @@ TEXT ·weighAVX2(SB), NOSPLIT, $0-48
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done63
+	JGE          done78
 
-loop63:
+loop78:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done64
+	JGE  done79
 
-loop64:
+loop79:
 	VMULPD  (BX)(SI*1), Y1, Y2
 	VMULPD  32(BX)(SI*1), Y1, Y3
 	VMOVUPD Y2, (BX)(SI*1)
 	VMOVUPD Y3, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop64
+	JL      loop79
 
-done64:
+done79:
 	VMULPD  (BX)(CX*1), Y0, Y2
 	VMULPD  32(BX)(CX*1), Y0, Y3
 	VMOVUPD Y2, (BX)(CX*1)
@@ -1965,9 +2246,9 @@ done64:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop63
+	JL      loop78
 
-done63:
+done78:
 	VZEROUPPER
 	RET
 
@@ -1981,9 +2262,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-56
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done65
+	JGE    done80
 
-loop65:
+loop80:
 	MOVQ         c_base+0(FP), BX
 	ADDQ         DX, BX
 	MOVQ         l_base+24(FP), SI
@@ -1997,9 +2278,9 @@ loop65:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, R9
-	JGE          done66
+	JGE          done81
 
-loop66:
+loop81:
 	VMOVUPD (BX)(DI*1), Y2
 	VMOVUPD 32(BX)(DI*1), Y3
 	MOVQ    c_base+0(FP), R10
@@ -2007,9 +2288,9 @@ loop66:
 	LEAQ    (DI), R11
 	LEAQ    (R8), R12
 	CMPQ    R11, CX
-	JGE     done67
+	JGE     done82
 
-loop67:
+loop82:
 	VMOVUPD      (SI)(R11*1), Y4
 	VMOVUPD      32(SI)(R11*1), Y5
 	VFNMADD231PD (R10)(R12*1), Y4, Y2
@@ -2017,9 +2298,9 @@ loop67:
 	ADDQ         $+64, R11
 	ADDQ         R11, R12
 	CMPQ         R11, CX
-	JL           loop67
+	JL           loop82
 
-done67:
+done82:
 	VMULPD  Y1, Y2, Y2
 	VMULPD  Y0, Y3, Y3
 	VMOVUPD Y2, (BX)(DI*1)
@@ -2027,15 +2308,15 @@ done67:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop66
+	JL      loop81
 
-done66:
+done81:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop65
+	JL   loop80
 
-done65:
+done80:
 	VZEROUPPER
 	RET
 
@@ -2049,9 +2330,9 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done68
+	JGE    done83
 
-loop68:
+loop83:
 	MOVQ l_base+24(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2060,9 +2341,9 @@ loop68:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, R8
-	JGE  done69
+	JGE  done84
 
-loop69:
+loop84:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2072,9 +2353,9 @@ loop69:
 	LEAQ         (SI), R11
 	LEAQ         (DI), R12
 	CMPQ         R11, R10
-	JGE          done70
+	JGE          done85
 
-loop70:
+loop85:
 	VMOVUPD     (BX)(R11*1), Y2
 	VMOVUPD     32(BX)(R11*1), Y3
 	VFMADD231PD (R9)(R12*1), Y2, Y1
@@ -2082,9 +2363,9 @@ loop70:
 	ADDQ        $+64, R11
 	ADDQ        R11, R12
 	CMPQ        R11, R10
-	JL          loop70
+	JL          loop85
 
-done70:
+done85:
 	MOVQ    dst_base+0(FP), R9
 	ADDQ    DX, R9
 	VMOVUPD Y1, (R9)(SI*1)
@@ -2092,15 +2373,15 @@ done70:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, R8
-	JL      loop69
+	JL      loop84
 
-done69:
+done84:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop68
+	JL   loop83
 
-done68:
+done83:
 	VZEROUPPER
 	RET
 
@@ -2114,9 +2395,9 @@ TEXT ·choleskyAVX2(SB), NOSPLIT, $0-32
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done71
+	JGE    done86
 
-loop71:
+loop86:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2124,9 +2405,9 @@ loop71:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, CX
-	JGE  done72
+	JGE  done87
 
-loop72:
+loop87:
 	MOVQ         m_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -2134,18 +2415,18 @@ loop72:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, SI
-	JGE          done73
+	JGE          done88
 
-loop73:
+loop88:
 	VMOVUPD     (BX)(R9*1), Y2
 	VMOVUPD     32(BX)(R9*1), Y3
 	VFMADD231PD (R8)(R9*1), Y2, Y1
 	VFMADD231PD 32(R8)(R9*1), Y3, Y0
 	ADDQ        $+64, R9
 	CMPQ        R9, SI
-	JL          loop73
+	JL          loop88
 
-done73:
+done88:
 	VMOVUPD (BX)(SI*1), Y2
 	VMOVUPD 32(BX)(SI*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2157,26 +2438,26 @@ done73:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, CX
-	JL      loop72
+	JL      loop87
 
-done72:
+done87:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done74
+	JGE          done89
 
-loop74:
+loop89:
 	VMOVUPD     (BX)(SI*1), Y2
 	VMOVUPD     32(BX)(SI*1), Y3
 	VFMADD231PD (BX)(SI*1), Y2, Y1
 	VFMADD231PD 32(BX)(SI*1), Y3, Y0
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop74
+	JL          loop89
 
-done74:
+done89:
 	VMOVUPD (BX)(CX*1), Y2
 	VMOVUPD 32(BX)(CX*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2188,9 +2469,9 @@ done74:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop71
+	JL      loop86
 
-done71:
+done86:
 	VZEROUPPER
 	RET
 
@@ -2208,18 +2489,18 @@ TEXT ·gramAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, DX
-	JGE          done75
+	JGE          done90
 
-loop75:
+loop90:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (CX)(BX*1), Y2, Y1
 	VFMADD231PD 32(CX)(BX*1), Y3, Y0
 	ADDQ        $+64, BX
 	CMPQ        BX, DX
-	JL          loop75
+	JL          loop90
 
-done75:
+done90:
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
 	VANDPD       Y1, Y2, Y1
 	VANDPD       Y0, Y2, Y0
@@ -2234,9 +2515,9 @@ done75:
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done76
+	JGE          done91
 
-loop76:
+loop91:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ b_base+48(FP), SI
@@ -2247,9 +2528,9 @@ loop76:
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, R9
-	JGE  done77
+	JGE  done92
 
-loop77:
+loop92:
 	MOVQ         b_base+48(FP), R10
 	ADDQ         R8, R10
 	LEAQ         64(DI), R11
@@ -2258,18 +2539,18 @@ loop77:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R12
 	CMPQ         R12, R11
-	JGE          done78
+	JGE          done93
 
-loop78:
+loop93:
 	VMOVUPD     (SI)(R12*1), Y4
 	VMOVUPD     32(SI)(R12*1), Y5
 	VFMADD231PD (R10)(R12*1), Y4, Y3
 	VFMADD231PD 32(R10)(R12*1), Y5, Y2
 	ADDQ        $+64, R12
 	CMPQ        R12, R11
-	JL          loop78
+	JL          loop93
 
-done78:
+done93:
 	VMULPD  Y1, Y3, Y3
 	VMULPD  Y0, Y2, Y2
 	VMOVUPD Y3, (BX)(DI*1)
@@ -2277,15 +2558,15 @@ done78:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop77
+	JL      loop92
 
-done77:
+done92:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop76
+	JL   loop91
 
-done76:
+done91:
 	VZEROUPPER
 	RET
 
@@ -2297,9 +2578,9 @@ TEXT ·tridiagonalizeAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (AX), CX
 	MOVQ   $0x00000080, DX
 	CMPQ   DX, CX
-	JGE    done79
+	JGE    done94
 
-loop79:
+loop94:
 	ADDQ         $-64, CX
 	LEAQ         64(CX), BX
 	IMULQ        CX, BX
@@ -2323,18 +2604,18 @@ loop79:
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, BX
-	JGE          done80
+	JGE          done95
 
-loop80:
+loop95:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, BX
-	JL          loop80
+	JL          loop95
 
-done80:
+done95:
 	VFMADD231PD  Y3, Y3, Y5
 	VFMADD231PD  Y2, Y2, Y4
 	VSQRTPD      Y5, Y5
@@ -2367,9 +2648,9 @@ done80:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done81
+	JGE          done96
 
-loop81:
+loop96:
 	MOVQ    m_base+24(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (SI)(DI*1), Y0
@@ -2378,9 +2659,9 @@ loop81:
 	VMULPD  32(R9)(DI*1), Y1, Y3
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done82
+	JGE     done97
 
-loop82:
+loop97:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (SI)(R10*1), Y6, Y2
@@ -2393,34 +2674,34 @@ loop82:
 	VMOVUPD     Y9, 32(BX)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop82
+	JL          loop97
 
-done82:
+done97:
 	VMOVUPD Y2, (BX)(DI*1)
 	VMOVUPD Y3, 32(BX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop81
+	JL      loop96
 
-done81:
+done96:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done83
+	JGE          done98
 
-loop83:
+loop98:
 	VMOVUPD     (SI)(DI*1), Y2
 	VMOVUPD     32(SI)(DI*1), Y3
 	VFMADD231PD (BX)(DI*1), Y2, Y1
 	VFMADD231PD 32(BX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop83
+	JL          loop98
 
-done83:
+done98:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y4, Y3
 	VMULPD       Y2, Y5, Y2
@@ -2431,9 +2712,9 @@ done83:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done84
+	JGE          done99
 
-loop84:
+loop99:
 	MOVQ         m_base+24(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (SI)(DI*1), Y2
@@ -2449,9 +2730,9 @@ loop84:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done85
+	JGE          done100
 
-loop85:
+loop100:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (BX)(R11*1), Y2, Y8
@@ -2462,19 +2743,19 @@ loop85:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop85
+	JL           loop100
 
-done85:
+done100:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop84
+	JL   loop99
 
-done84:
+done99:
 	CMPQ DX, CX
-	JL   loop79
+	JL   loop94
 
-done79:
+done94:
 	MOVQ    $0x00000000, CX
 	MOVQ    $0x00000000, DX
 	MOVQ    $0x00000080, BX
@@ -2483,9 +2764,9 @@ done79:
 	LEAQ    (CX), AX
 	LEAQ    (DX), CX
 	CMPQ    AX, BX
-	JGE     done86
+	JGE     done101
 
-loop86:
+loop101:
 	MOVQ    m_base+24(FP), DX
 	ADDQ    CX, DX
 	IMUL3Q  $0x00000003, AX, SI
@@ -2502,9 +2783,9 @@ loop86:
 	ADDQ    $+64, AX
 	ADDQ    AX, CX
 	CMPQ    AX, BX
-	JL      loop86
+	JL      loop101
 
-done86:
+done101:
 	MOVQ         t_base+0(FP), AX
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
@@ -2526,9 +2807,9 @@ TEXT ·rotateBackAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done87
+	JGE    done102
 
-loop87:
+loop102:
 	MOVQ    m_base+48(FP), BX
 	ADDQ    DX, BX
 	IMUL3Q  $0x00000003, CX, SI
@@ -2542,9 +2823,9 @@ loop87:
 	LEAQ    (DI), DI
 	LEAQ    (R8), R8
 	CMPQ    DI, CX
-	JGE     done88
+	JGE     done103
 
-loop88:
+loop103:
 	MOVQ    g_base+0(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (BX)(DI*1), Y2
@@ -2553,9 +2834,9 @@ loop88:
 	VMULPD  32(R9)(DI*1), Y3, Y5
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done89
+	JGE     done104
 
-loop89:
+loop104:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (BX)(R10*1), Y6, Y4
@@ -2568,34 +2849,34 @@ loop89:
 	VMOVUPD     Y9, 32(SI)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop89
+	JL          loop104
 
-done89:
+done104:
 	VMOVUPD Y4, (SI)(DI*1)
 	VMOVUPD Y5, 32(SI)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop88
+	JL      loop103
 
-done88:
+done103:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done90
+	JGE          done105
 
-loop90:
+loop105:
 	VMOVUPD     (BX)(DI*1), Y4
 	VMOVUPD     32(BX)(DI*1), Y5
 	VFMADD231PD (SI)(DI*1), Y4, Y3
 	VFMADD231PD 32(SI)(DI*1), Y5, Y2
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop90
+	JL          loop105
 
-done90:
+done105:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y0, Y5
 	VMULPD       Y4, Y1, Y4
@@ -2606,9 +2887,9 @@ done90:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done91
+	JGE          done106
 
-loop91:
+loop106:
 	MOVQ         g_base+0(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (BX)(DI*1), Y4
@@ -2624,9 +2905,9 @@ loop91:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done92
+	JGE          done107
 
-loop92:
+loop107:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (SI)(R11*1), Y4, Y8
@@ -2637,21 +2918,21 @@ loop92:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop92
+	JL           loop107
 
-done92:
+done107:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop91
+	JL   loop106
 
-done91:
+done106:
 	LEAQ (CX), SI
 	LEAQ (DX), DI
 	CMPQ SI, AX
-	JGE  done93
+	JGE  done108
 
-loop93:
+loop108:
 	MOVQ         g_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
@@ -2659,25 +2940,25 @@ loop93:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, CX
-	JGE          done94
+	JGE          done109
 
-loop94:
+loop109:
 	VMOVUPD     (BX)(R9*1), Y4
 	VMOVUPD     32(BX)(R9*1), Y5
 	VFMADD231PD (R8)(R9*1), Y4, Y3
 	VFMADD231PD 32(R8)(R9*1), Y5, Y2
 	ADDQ        $+64, R9
 	CMPQ        R9, CX
-	JL          loop94
+	JL          loop109
 
-done94:
+done109:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y2, Y2
 	MOVQ   $0x00000000, R9
 	CMPQ   R9, CX
-	JGE    done95
+	JGE    done110
 
-loop95:
+loop110:
 	VMOVUPD      (R8)(R9*1), Y4
 	VMOVUPD      32(R8)(R9*1), Y5
 	VFNMADD231PD (BX)(R9*1), Y3, Y4
@@ -2686,21 +2967,21 @@ loop95:
 	VMOVUPD      Y5, 32(R8)(R9*1)
 	ADDQ         $+64, R9
 	CMPQ         R9, CX
-	JL           loop95
+	JL           loop110
 
-done95:
+done110:
 	ADDQ $+64, SI
 	ADDQ SI, DI
 	CMPQ SI, AX
-	JL   loop93
+	JL   loop108
 
-done93:
+done108:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop87
+	JL   loop102
 
-done87:
+done102:
 	VZEROUPPER
 	RET
 
@@ -2718,9 +2999,9 @@ TEXT ·encloseAVX2(SB), NOSPLIT, $0-104
 	LEAQ         (AX), CX
 	MOVQ         $0x00000000, DX
 	CMPQ         DX, CX
-	JGE          done96
+	JGE          done111
 
-loop96:
+loop111:
 	ADDQ         $-64, CX
 	IMUL3Q       $0x00000003, CX, BX
 	MOVQ         t_base+0(FP), SI
@@ -2737,9 +3018,9 @@ loop96:
 	VMOVUPD      Y5, Y3
 	VMOVUPD      Y4, Y2
 	CMPQ         DX, CX
-	JL           loop96
+	JL           loop111
 
-done96:
+done111:
 	VADDPD       Y1, Y1, Y1
 	VADDPD       Y0, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
@@ -2777,9 +3058,9 @@ done96:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done97
+	JGE          done112
 
-loop97:
+loop112:
 	IMUL3Q       $0x00000003, CX, DX
 	MOVQ         t_base+0(FP), BX
 	ADDQ         DX, BX
@@ -2823,9 +3104,9 @@ loop97:
 	VMOVUPD      Y9, 96(SI)
 	ADDQ         $+64, CX
 	CMPQ         CX, AX
-	JL           loop97
+	JL           loop112
 
-done97:
+done112:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2835,9 +3116,9 @@ done97:
 	LEAQ         (AX), AX
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done98
+	JGE          done113
 
-loop98:
+loop113:
 	ADDQ    $-64, AX
 	IMUL3Q  $0x00000002, AX, DX
 	MOVQ    work_base+72(FP), BX
@@ -2851,9 +3132,9 @@ loop98:
 	VMOVUPD Y5, Y5
 	VMOVUPD Y4, Y4
 	CMPQ    CX, AX
-	JL      loop98
+	JL      loop113
 
-done98:
+done113:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
 	VDIVPD       Y1, Y4, Y1
 	VDIVPD       Y0, Y4, Y0
@@ -2879,38 +3160,38 @@ TEXT ·logTridiagonalAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done99
+	JGE          done114
 
-loop99:
+loop114:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done100
+	JGE  done115
 
-loop100:
+loop115:
 	VMOVUPD Y0, (BX)(SI*1)
 	VMOVUPD Y0, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop100
+	JL      loop115
 
-done100:
+done115:
 	VMOVUPD Y1, (BX)(CX*1)
 	VMOVUPD Y2, 32(BX)(CX*1)
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop99
+	JL      loop114
 
-done99:
+done114:
 	MOVQ poles_base+72(FP), CX
 	MOVQ poles_len+80(FP), DX
 	LEAQ (CX)(DX*8), DX
 	CMPQ CX, DX
-	JGE  done101
+	JGE  done116
 
-loop101:
+loop116:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2925,9 +3206,9 @@ loop101:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done102
+	JGE          done117
 
-loop102:
+loop117:
 	IMUL3Q       $0x00000003, BX, SI
 	MOVQ         t_base+24(FP), DI
 	ADDQ         SI, DI
@@ -2995,15 +3276,15 @@ loop102:
 	VMOVUPD      Y6, 480(R8)
 	ADDQ         $+64, BX
 	CMPQ         BX, AX
-	JL           loop102
+	JL           loop117
 
-done102:
+done117:
 	LEAQ (AX), BX
 	MOVQ $0x00000040, SI
 	CMPQ SI, BX
-	JGE  done103
+	JGE  done118
 
-loop103:
+loop118:
 	ADDQ        $-64, BX
 	IMUL3Q      $0x00000008, BX, DI
 	MOVQ        work_base+96(FP), R8
@@ -3049,17 +3330,17 @@ loop103:
 	VMOVUPD     Y2, -64(R8)
 	VMOVUPD     Y3, -32(R8)
 	CMPQ        SI, BX
-	JL          loop103
+	JL          loop118
 
-done103:
+done118:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, AX
-	JGE  done104
+	JGE  done119
 
-loop104:
+loop119:
 	MOVQ         dst_base+0(FP), DI
 	ADDQ         SI, DI
 	IMUL3Q       $0x00000008, BX, R8
@@ -3081,9 +3362,9 @@ loop104:
 	LEAQ         (R8), R8
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          done105
+	JGE          done120
 
-loop105:
+loop120:
 	ADDQ    $-64, R8
 	VADDPD  Y3, Y1, Y8
 	VADDPD  Y2, Y0, Y9
@@ -3105,20 +3386,20 @@ loop105:
 	VMULPD  224(R9), Y6, Y6
 	ADDQ    $-512, R9
 	CMPQ    R10, R8
-	JL      loop105
+	JL      loop120
 
-done105:
+done120:
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop104
+	JL   loop119
 
-done104:
+done119:
 	ADDQ $0x00000040, CX
 	CMPQ CX, DX
-	JL   loop101
+	JL   loop116
 
-done101:
+done116:
 	VZEROUPPER
 	RET
 
@@ -3135,66 +3416,66 @@ TEXT ·orthogonalizeAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows_base+0(FP), DX
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done106
+	JGE          done121
 
-loop106:
+loop121:
 	MOVQ rows_base+0(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, BX
-	JGE  done107
+	JGE  done122
 
-loop107:
+loop122:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done108
+	JGE          done123
 
-loop108:
+loop123:
 	VMOVUPD     (DX)(R8*1), Y4
 	VMOVUPD     32(DX)(R8*1), Y5
 	VFMADD231PD (DX)(R8*1), Y4, Y3
 	VFMADD231PD 32(DX)(R8*1), Y5, Y2
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop108
+	JL          loop123
 
-done108:
+done123:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
 	VMOVUPD      Y4, Y5
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done109
+	JGE          done124
 
-loop109:
+loop124:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop109
+	JL          loop124
 
-done109:
+done124:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y6
 	VMOVUPD      Y6, Y7
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done110
+	JGE          done125
 
-loop110:
+loop125:
 	VMOVUPD     (DX)(R8*1), Y8
 	VMOVUPD     32(DX)(R8*1), Y9
 	VFMADD231PD (SI)(R8*1), Y8, Y7
 	VFMADD231PD 32(SI)(R8*1), Y9, Y6
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop110
+	JL          loop125
 
-done110:
+done125:
 	VDIVPD       Y3, Y7, Y8
 	VDIVPD       Y2, Y6, Y9
 	VDIVPD       Y5, Y7, Y10
@@ -3246,9 +3527,9 @@ done110:
 	VMULPD       Y3, Y4, Y3
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, CX
-	JGE          done111
+	JGE          done126
 
-loop111:
+loop126:
 	VMOVUPD      (DX)(R8*1), Y6
 	VMOVUPD      32(DX)(R8*1), Y7
 	VMOVUPD      (SI)(R8*1), Y8
@@ -3267,21 +3548,21 @@ loop111:
 	VMOVUPD      Y9, 32(SI)(R8*1)
 	ADDQ         $+64, R8
 	CMPQ         R8, CX
-	JL           loop111
+	JL           loop126
 
-done111:
+done126:
 	ADDQ CX, SI
 	ADDQ $+64, DI
 	CMPQ DI, BX
-	JL   loop107
+	JL   loop122
 
-done107:
+done122:
 	ADDQ CX, DX
 	ADDQ $+64, BX
 	CMPQ BX, AX
-	JL   loop106
+	JL   loop121
 
-done106:
+done121:
 	MOVQ    skew_base+24(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3301,9 +3582,9 @@ TEXT ·squaredNormAVX2(SB), NOSPLIT, $0-64
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done112
+	JGE          done127
 
-loop112:
+loop127:
 	MOVQ         m_base+24(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD offDiagonal+48(FP), Y2
@@ -3312,18 +3593,18 @@ loop112:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done113
+	JGE          done128
 
-loop113:
+loop128:
 	VMOVUPD     (BX)(SI*1), Y5
 	VMOVUPD     32(BX)(SI*1), Y6
 	VFMADD231PD (BX)(SI*1), Y5, Y4
 	VFMADD231PD 32(BX)(SI*1), Y6, Y3
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop113
+	JL          loop128
 
-done113:
+done128:
 	VFMADD231PD Y4, Y2, Y1
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (BX)(CX*1), Y2
@@ -3333,9 +3614,9 @@ done113:
 	ADDQ        $+64, CX
 	ADDQ        CX, DX
 	CMPQ        CX, AX
-	JL          loop112
+	JL          loop127
 
-done112:
+done127:
 	MOVQ    dst_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3354,18 +3635,18 @@ TEXT ·polynomialAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done114
+	JGE          done129
 
-loop114:
+loop129:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 64(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done115
+	JGE  done130
 
-loop115:
+loop130:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -3375,26 +3656,26 @@ loop115:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done116
+	JGE          done131
 
-loop116:
+loop131:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R10*1), Y4, Y3
 	VFMADD231PD 32(R9)(R10*1), Y5, Y2
 	ADDQ        $+64, R10
 	CMPQ        R10, BX
-	JL          loop116
+	JL          loop131
 
-done116:
+done131:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done117
+	JGE  done132
 
-loop117:
+loop132:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -3402,17 +3683,17 @@ loop117:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop117
+	JL          loop132
 
-done117:
+done132:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done118
+	JGE  done133
 
-loop118:
+loop133:
 	VMOVUPD     (R8)(R11*1), Y4
 	VMOVUPD     32(R8)(R11*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -3420,9 +3701,9 @@ loop118:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop118
+	JL          loop133
 
-done118:
+done133:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Y0, Y3, Y3
@@ -3436,9 +3717,9 @@ done118:
 	ADDQ        $+64, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop115
+	JL          loop130
 
-done115:
+done130:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Y2
@@ -3449,8 +3730,289 @@ done115:
 	ADDQ         $+64, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop114
+	JL           loop129
 
-done114:
+done129:
+	VZEROUPPER
+	RET
+
+// func factorLQAVX2(c []float64, q []float64, h []float64, d int)
+// Requires: AVX, FMA3
+TEXT ·factorLQAVX2(SB), NOSPLIT, $0-80
+	MOVQ   d+72(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	MOVQ   q_base+24(FP), CX
+	MOVQ   $0x00000000, DX
+	MOVQ   $0x00000000, BX
+	LEAQ   (DX), DX
+	LEAQ   (BX), BX
+	CMPQ   DX, AX
+	JGE    done134
+
+loop134:
+	MOVQ h_base+48(FP), SI
+	ADDQ BX, SI
+	MOVQ $0x00000000, DI
+	CMPQ DI, DX
+	JGE  done135
+
+loop135:
+	VMOVUPD (SI)(DI*1), Y0
+	VMOVUPD 32(SI)(DI*1), Y1
+	VMOVUPD Y0, (CX)(DI*1)
+	VMOVUPD Y1, 32(CX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, DX
+	JL      loop135
+
+done135:
+	MOVQ h_base+48(FP), SI
+	ADDQ DX, SI
+	LEAQ (DX), DI
+	LEAQ (BX), R8
+	CMPQ DI, AX
+	JGE  done136
+
+loop136:
+	VMOVUPD (SI)(R8*1), Y0
+	VMOVUPD 32(SI)(R8*1), Y1
+	VMOVUPD Y0, (CX)(DI*1)
+	VMOVUPD Y1, 32(CX)(DI*1)
+	ADDQ    $+64, DI
+	ADDQ    DI, R8
+	CMPQ    DI, AX
+	JL      loop136
+
+done136:
+	ADDQ AX, CX
+	ADDQ $+64, DX
+	ADDQ DX, BX
+	CMPQ DX, AX
+	JL   loop134
+
+done134:
+	MOVQ q_base+24(FP), CX
+	MOVQ $0x00000000, DX
+	MOVQ $0x00000000, BX
+	LEAQ (DX), DX
+	LEAQ (BX), BX
+	CMPQ DX, AX
+	JGE  done137
+
+loop137:
+	MOVQ         c_base+0(FP), SI
+	ADDQ         DX, SI
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, AX
+	JGE          done138
+
+loop138:
+	VMOVUPD     (CX)(DI*1), Y2
+	VMOVUPD     32(CX)(DI*1), Y3
+	VFMADD231PD (CX)(DI*1), Y2, Y1
+	VFMADD231PD 32(CX)(DI*1), Y3, Y0
+	ADDQ        $+64, DI
+	CMPQ        DI, AX
+	JL          loop138
+
+done138:
+	VSQRTPD      Y1, Y1
+	VSQRTPD      Y0, Y0
+	VMOVUPD      Y1, (SI)(BX*1)
+	VMOVUPD      Y0, 32(SI)(BX*1)
+	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y1, Y2, Y1
+	VDIVPD       Y0, Y2, Y0
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, AX
+	JGE          done139
+
+loop139:
+	VMULPD  (CX)(DI*1), Y1, Y2
+	VMULPD  32(CX)(DI*1), Y0, Y3
+	VMOVUPD Y2, (CX)(DI*1)
+	VMOVUPD Y3, 32(CX)(DI*1)
+	ADDQ    $+64, DI
+	CMPQ    DI, AX
+	JL      loop139
+
+done139:
+	ADDQ  AX, CX
+	LEAQ  (CX), DI
+	LEAQ  (CX), R8
+	SUBQ  AX, R8
+	LEAQ  64(DX), R9
+	LEAQ  64(R9), R10
+	IMULQ R9, R10
+	SHRQ  $0x07, R10
+	LEAQ  (R9), R9
+	LEAQ  (R10), R10
+	CMPQ  R9, AX
+	JGE   done140
+
+loop140:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done141
+
+loop141:
+	VMOVUPD     (R8)(R11*1), Y2
+	VMOVUPD     32(R8)(R11*1), Y3
+	VFMADD231PD (DI)(R11*1), Y2, Y1
+	VFMADD231PD 32(DI)(R11*1), Y3, Y0
+	ADDQ        $+64, R11
+	CMPQ        R11, AX
+	JL          loop141
+
+done141:
+	VMOVUPD Y1, (SI)(R10*1)
+	VMOVUPD Y0, 32(SI)(R10*1)
+	MOVQ    $0x00000000, R11
+	CMPQ    R11, AX
+	JGE     done142
+
+loop142:
+	VMOVUPD      (DI)(R11*1), Y2
+	VMOVUPD      32(DI)(R11*1), Y3
+	VFNMADD231PD (R8)(R11*1), Y1, Y2
+	VFNMADD231PD 32(R8)(R11*1), Y0, Y3
+	VMOVUPD      Y2, (DI)(R11*1)
+	VMOVUPD      Y3, 32(DI)(R11*1)
+	ADDQ         $+64, R11
+	CMPQ         R11, AX
+	JL           loop142
+
+done142:
+	ADDQ AX, DI
+	ADDQ $+64, R9
+	ADDQ R9, R10
+	CMPQ R9, AX
+	JL   loop140
+
+done140:
+	ADDQ $+64, DX
+	ADDQ DX, BX
+	CMPQ DX, AX
+	JL   loop137
+
+done137:
+	VZEROUPPER
+	RET
+
+// func conjugateAVX2(dst []float64, q []float64, w []float64, work []float64, d int)
+// Requires: AVX, FMA3
+TEXT ·conjugateAVX2(SB), NOSPLIT, $0-104
+	MOVQ   d+96(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	MOVQ   q_base+24(FP), CX
+	MOVQ   work_base+72(FP), DX
+	MOVQ   $0x00000000, BX
+	MOVQ   $0x00000000, SI
+	LEAQ   (BX), BX
+	LEAQ   (SI), SI
+	CMPQ   BX, AX
+	JGE    done143
+
+loop143:
+	MOVQ $0x00000000, DI
+	MOVQ $0x00000000, R8
+	LEAQ (DI), DI
+	LEAQ (R8), R8
+	CMPQ DI, AX
+	JGE  done144
+
+loop144:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	MOVQ         w_base+48(FP), R9
+	ADDQ         R8, R9
+	MOVQ         $0x00000000, R10
+	CMPQ         R10, DI
+	JGE          done145
+
+loop145:
+	VMOVUPD     (R9)(R10*1), Y2
+	VMOVUPD     32(R9)(R10*1), Y3
+	VFMADD231PD (CX)(R10*1), Y2, Y1
+	VFMADD231PD 32(CX)(R10*1), Y3, Y0
+	ADDQ        $+64, R10
+	CMPQ        R10, DI
+	JL          loop145
+
+done145:
+	MOVQ w_base+48(FP), R9
+	ADDQ DI, R9
+	LEAQ (DI), R10
+	LEAQ (R8), R11
+	CMPQ R10, AX
+	JGE  done146
+
+loop146:
+	VMOVUPD     (R9)(R11*1), Y2
+	VMOVUPD     32(R9)(R11*1), Y3
+	VFMADD231PD (CX)(R10*1), Y2, Y1
+	VFMADD231PD 32(CX)(R10*1), Y3, Y0
+	ADDQ        $+64, R10
+	ADDQ        R10, R11
+	CMPQ        R10, AX
+	JL          loop146
+
+done146:
+	VMOVUPD Y1, (DX)(DI*1)
+	VMOVUPD Y0, 32(DX)(DI*1)
+	ADDQ    $+64, DI
+	ADDQ    DI, R8
+	CMPQ    DI, AX
+	JL      loop144
+
+done144:
+	MOVQ dst_base+0(FP), DI
+	ADDQ SI, DI
+	MOVQ q_base+24(FP), R8
+	LEAQ 64(BX), R9
+	MOVQ $0x00000000, R10
+	CMPQ R10, R9
+	JGE  done147
+
+loop147:
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done148
+
+loop148:
+	VMOVUPD     (DX)(R11*1), Y2
+	VMOVUPD     32(DX)(R11*1), Y3
+	VFMADD231PD (R8)(R11*1), Y2, Y1
+	VFMADD231PD 32(R8)(R11*1), Y3, Y0
+	ADDQ        $+64, R11
+	CMPQ        R11, AX
+	JL          loop148
+
+done148:
+	VMOVUPD Y1, (DI)(R10*1)
+	VMOVUPD Y0, 32(DI)(R10*1)
+	ADDQ    AX, R8
+	ADDQ    $+64, R10
+	CMPQ    R10, R9
+	JL      loop147
+
+done147:
+	ADDQ AX, CX
+	ADDQ $+64, BX
+	ADDQ BX, SI
+	CMPQ BX, AX
+	JL   loop143
+
+done143:
 	VZEROUPPER
 	RET

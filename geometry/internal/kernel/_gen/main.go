@@ -29,6 +29,8 @@ func main() {
 		orthogonalize()
 		squaredNorm()
 		polynomial()
+		factorLQ()
+		conjugate()
 	}
 	build.Generate()
 

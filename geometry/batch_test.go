@@ -1,0 +1,45 @@
+package geometry_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/critbatch/critbatch/geometry"
+)
+
+// BenchmarkBatch times each operation for one of 64 runs at batch size 1, with steps of length 0.3.
+func BenchmarkBatch(b *testing.B) {
+	const runs = 64
+	for _, m := range []geometry.Symmetric{
+		geometry.SPD{Dim: 2}, geometry.SPD{Dim: 5}, geometry.SPD{Dim: 22}, geometry.SPD{Dim: 64},
+		geometry.Poincare{Dim: 2}, geometry.Poincare{Dim: 10}, geometry.Poincare{Dim: 100},
+	} {
+		s := scene{Symmetric: m, random: rand.New(rand.NewPCG(1, 2))}
+		var xs, ys, vs []float64
+		for range runs {
+			xs, ys, vs = append(xs, s.point()...), append(ys, s.point()...), append(vs, s.vector(0.3)...)
+		}
+		batch, dst, ws, picks := geometry.NewBatch(m), slices.Clone(xs), slices.Clone(vs), s.random.Perm(runs)
+		run := func(name string, op func()) {
+			b.Run(fmt.Sprintf("%T%v/%s", m, m, name), func(b *testing.B) {
+				for b.Loop() {
+					op()
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*runs), "ns/op")
+			})
+		}
+		run("MeanLogs", func() { batch.MeanLogs(dst, xs, ys, picks) })
+		run("SquaredDistances", func() { batch.SquaredDistances(dst, xs[:m.Size()], ys) })
+		run("SquaredChords", func() { batch.SquaredChords(dst, xs[:m.Size()], ys) })
+		run("Exps", func() { batch.Exps(dst, xs, vs) })
+		run("Transports", func() { batch.Transports(dst, xs, ys, vs) })
+		run("ExpsCarrying", func() {
+			batch.ExpsCarrying(xs, ws, ws)
+			floats.Scale(-1, ws) // the next step goes back
+		})
+	}
+}
