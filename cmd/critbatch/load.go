@@ -32,14 +32,14 @@ func dataFlags(cmd *cobra.Command, o *dataset.Options) {
 }
 
 // dataArgs checks the arguments of a command that takes DATA.
-var dataArgs = cobra.MaximumNArgs(1)
+var dataArgs = cobra.ArbitraryArgs
 
 // loadData reads DATA, and tells the user how it was read.
 func loadData(cmd *cobra.Command, paths []string, o dataset.Options, workers int) (*dataset.Set, error) {
 	limitGarbage()
 	defer limitCores(workers)()
 	bar := newProgress()
-	set, err := dataset.Load(cmd.Context(), optional(paths), o, bar.Update)
+	set, err := dataset.LoadAll(cmd.Context(), paths, o, bar.Update)
 	bar.Close()
 	if err != nil {
 		return nil, err

@@ -14,8 +14,10 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset/internal/descriptor"
 )
 
-// builtinLen is the size of the paper's data set.
-const builtinLen = 2560
+const (
+	builtinName = "built-in"
+	builtinLen  = 2560 // as in the paper's data set
+)
 
 func (l loader) builtin(ctx context.Context) (*Set, error) {
 	if l.Var != "" || l.Layout != "" {

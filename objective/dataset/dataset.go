@@ -13,10 +13,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 
 	"github.com/critbatch/critbatch/geometry"
-	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
 // The largest dimensions that are read.
@@ -59,12 +57,8 @@ func (s *Set) String() string { return describe(s.Kind, s.Len(), s.Dim) }
 // Hash identifies the points and their order, whatever their file's name or format.
 func (s *Set) Hash() string {
 	hash := sha256.New()
-	raw := fmt.Appendf(nil, "%s %d\n", s.Kind, s.Dim)
-	for values := range slices.Chunk(s.Points, chunkNumbers) {
-		raw = array.AppendFloats(raw, values)
-		hash.Write(raw)
-		raw = raw[:0]
-	}
+	fmt.Fprintf(hash, "%s %d\n", s.Kind, s.Dim)
+	s.eachChunk(func(raw []byte) { hash.Write(raw) })
 	return hex.EncodeToString(hash.Sum(nil))
 }
 

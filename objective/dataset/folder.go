@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
@@ -53,7 +55,7 @@ func below(folder, path string) string {
 	if relative, err := filepath.Rel(folder, path); err == nil {
 		path = relative
 	}
-	return printable(filepath.ToSlash(path))
+	return text.Printable(filepath.ToSlash(path))
 }
 
 // ofImages goes by what a folder has more of: images come with a table of labels,
@@ -98,6 +100,23 @@ func (l loader) folder(ctx context.Context, folder string) (set *Set, err error)
 	return set, nil
 }
 
+// several reads files and folders as one set.
+func (l loader) several(ctx context.Context, paths []string) (*Set, error) {
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		found, err := list(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found.data...)
+	}
+	return l.files(ctx, files, ".")
+}
+
 // files reads the points of many files as one set.
 func (l loader) files(ctx context.Context, paths []string, folder string) (*Set, error) {
 	all, taken := collection{kind: l.kind()}, 0
@@ -107,7 +126,7 @@ func (l loader) files(ctx context.Context, paths []string, folder string) (*Set,
 	}
 	err := parallel.InOrder(ctx, next, func(i int, await func() error) error {
 		name := below(folder, paths[i])
-		if err := (loader{Options: l.Options}).collect(ctx, &all, paths[i], name, await); err != nil {
+		if err := (loader{Options: l.Options, limit: l.limit}).collect(ctx, &all, paths[i], name, await); err != nil {
 			return fmt.Errorf("%s: %w (or move it out of the folder)", name, err)
 		}
 		l.report("reading", int64(i+1), int64(len(paths)))
@@ -139,7 +158,7 @@ func (l loader) collect(ctx context.Context, all *collection, path, name string,
 		return err
 	}
 	defer file.Close()
-	r, err := l.read(ctx, file, info.Size())
+	r, err := l.read(ctx, io.NewSectionReader(file, 0, info.Size()))
 	if err != nil {
 		return err
 	}

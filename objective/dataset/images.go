@@ -26,7 +26,7 @@ func Describe(ctx context.Context, paths []string, o Options, p Progress) (*Set,
 	var set *Set
 	images, err := findImages(ctx, paths)
 	if err == nil {
-		set, images, err = loader{o, p}.images(ctx, images, ".")
+		set, images, err = loader{Options: o, progress: p}.images(ctx, images, ".")
 	}
 	set, err = finish(ctx, "images", set, err)
 	return set, images, err

@@ -11,50 +11,73 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
+
+// ErrTooLarge is wrapped by the refusal of input that holds, or decompresses to,
+// more than the limit.
+var ErrTooLarge = array.ErrTooLarge
 
 // Load reads the data set at path: a file, an image, a folder of files or of
 // images, "-" for standard input, or "" for the built-in synthetic set of
 // o.Manifold. Faults of the input satisfy [invalid.Is].
 func Load(ctx context.Context, path string, o Options, p Progress) (*Set, error) {
+	if path == "" {
+		return LoadAll(ctx, nil, o, p)
+	}
+	return LoadAll(ctx, []string{path}, o, p)
+}
+
+// LoadAll is [Load] for any number of files and folders, whose points make one
+// set in the order given. No paths mean the built-in set; an empty one is refused.
+func LoadAll(ctx context.Context, paths []string, o Options, p Progress) (set *Set, err error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	set, err := loader{o, p}.load(ctx, path)
-	if err == nil && path != "" {
-		set.Source.Paths = []string{path}
+	l, name := loader{o, p, array.MaxNumbers}, builtinName
+	switch {
+	case slices.Contains(paths, ""):
+		return nil, invalid.Errorf("the path of the data is empty; name a file, or leave it out to use the built-in set")
+	case len(paths) == 0:
+		set, err = l.builtin(ctx)
+	case len(paths) > 1:
+		name = fmt.Sprintf("%s and %d more", filepath.Base(paths[0]), len(paths)-1)
+		set, err = l.several(ctx, paths)
+	case paths[0] == "-":
+		name = "standard input"
+		set, err = l.stream(ctx, os.Stdin)
+	default:
+		name = paths[0]
+		set, err = l.path(ctx, name)
 	}
 	if err == nil {
-		set.Source.Options = o
+		set.Source = Source{slices.Clone(paths), o}
 	}
-	return set, err
-}
-
-func (l loader) load(ctx context.Context, path string) (*Set, error) {
-	switch path {
-	case "":
-		set, err := l.builtin(ctx)
-		return finish(ctx, "built-in", set, err)
-	case "-":
-		set, err := l.stream(ctx, os.Stdin)
-		return finish(ctx, "standard input", set, err)
-	}
-	set, err := l.path(ctx, path)
-	return finish(ctx, path, set, err)
+	return finish(ctx, name, set, err)
 }
 
 // Read is Load for the contents of one file, such as an upload. It never opens
 // a path: name is only what the set is called. Besides the formats of Load it
-// takes that of [Set.MarshalBinary], to which the options no longer apply.
+// takes that of [Set.WriteTo], to which the options no longer apply.
+// An [io.SectionReader] is read in place; any other reader is held in memory.
 func Read(ctx context.Context, r io.Reader, name string, o Options) (*Set, error) {
+	return ReadLimited(ctx, r, name, o, array.MaxNumbers)
+}
+
+// ReadLimited is [Read] for a file that may decode to at most so many numbers, in
+// all its variables. Where a header gives their count, a larger file is refused
+// from that, with [ErrTooLarge].
+func ReadLimited(ctx context.Context, r io.Reader, name string, o Options, numbers int) (*Set, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	set, err := loader{Options: o}.stream(ctx, r)
+	set, err := loader{Options: o, limit: numbers}.stream(ctx, r)
+	if err == nil && len(set.Source.Paths) == 0 && set.Name != builtinName {
+		set.Source = Source{[]string{cmp.Or(set.Name, name)}, o}
+	}
 	return finish(ctx, name, set, err)
 }
 
@@ -65,30 +88,21 @@ func finish(ctx context.Context, name string, set *Set, err error) (*Set, error)
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.As(err, &pathError):
-		return nil, invalid.Errorf("cannot read %s: %w; check the path", printable(pathError.Path), pathError.Err)
+		return nil, invalid.Errorf("cannot read %s: %w; check the path", text.Printable(pathError.Path), pathError.Err)
 	case err != nil:
-		return nil, invalid.Errorf("%s: %w", printable(name), err)
+		return nil, invalid.Errorf("%s: %w", text.Printable(name), err)
 	}
 	if set.Name == "" {
-		set.Name = printable(filepath.Base(name))
+		set.Name = text.Printable(filepath.Base(name))
 	}
 	return set, nil
-}
-
-// printable returns a file's name in a form that is safe on one line of a terminal.
-func printable(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, name)
 }
 
 // A loader holds what every stage of loading needs.
 type loader struct {
 	Options
 	progress Progress
+	limit    int // on the numbers of one file
 }
 
 func (l loader) report(stage string, done, total int64) {
@@ -115,33 +129,47 @@ func (l loader) path(ctx context.Context, path string) (*Set, error) {
 	case !info.Mode().IsRegular():
 		return l.stream(ctx, file) // a pipe
 	}
-	return l.file(ctx, file, info.Size())
+	return l.file(ctx, io.NewSectionReader(file, 0, info.Size()))
 }
 
 func (l loader) stream(ctx context.Context, r io.Reader) (*Set, error) {
-	// A read from a terminal or a stalled pipe cannot be interrupted, only left behind.
-	var contents array.Buffer
-	copied := make(chan error, 1)
-	go func() {
-		_, err := io.Copy(&contents, r)
-		copied <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-copied:
-		if err != nil {
-			return nil, err
-		}
+	if file, ok := r.(*io.SectionReader); ok {
+		return l.file(ctx, file)
 	}
-	return l.file(ctx, &contents, contents.Size())
+	l.progress = nil // the size is not known
+	stream := array.NewStream(interruptible{ctx, r})
+	set, err := l.file(ctx, stream)
+	return set, cmp.Or(stream.Err(), err)
 }
 
-func (l loader) file(ctx context.Context, contents io.ReaderAt, size int64) (*Set, error) {
-	if strings.HasPrefix(head(contents), binaryMagic) {
-		return readBinary(contents, size)
+// An interruptible leaves behind a read from a terminal or a stalled pipe when
+// its context ends. That read may still write to its buffer.
+type interruptible struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r interruptible) Read(p []byte) (int, error) {
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.source.Read(p)
+		done <- err
+	}()
+	select {
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	case err := <-done:
+		return n, err
 	}
-	r, err := l.read(ctx, contents, size)
+}
+
+func (l loader) file(ctx context.Context, file array.File) (*Set, error) {
+	if strings.HasPrefix(head(file), binaryMagic) {
+		return decode(array.From(file, 0), file.Size(), array.NewBudget(l.limit))
+	}
+	r, err := l.read(ctx, file)
 	if err != nil {
 		return nil, err
 	}
@@ -167,15 +195,14 @@ func (r reading) guessed() bool {
 }
 
 // read parses a file and chooses how to read it.
-func (l loader) read(ctx context.Context, contents io.ReaderAt, size int64) (reading, error) {
-	if size == 0 {
-		return reading{}, errors.New("is empty; check how it was saved")
-	}
-	watched := &watchedFile{ReaderAt: contents, onRead: func(end int64) error {
-		l.report("reading", end, size)
+func (l loader) read(ctx context.Context, file array.File) (reading, error) {
+	watched := &watchedFile{File: file, onRead: func(end int64) error {
+		if l.progress != nil {
+			l.progress("reading", end, file.Size())
+		}
 		return ctx.Err()
 	}}
-	arrays, err := parse(io.NewSectionReader(watched, 0, size))
+	arrays, err := parse(watched, array.NewBudget(l.limit))
 	watched.onRead = nil // what is read from here on is the progress of checking
 	if err != nil {
 		return reading{}, err
@@ -185,26 +212,14 @@ func (l loader) read(ctx context.Context, contents io.ReaderAt, size int64) (rea
 
 // A watchedFile lets a parser be followed and cancelled without its knowing.
 type watchedFile struct {
-	io.ReaderAt
+	array.File
 	onRead func(end int64) error
 }
 
 func (f *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := f.ReaderAt.ReadAt(p, offset)
+	n, err := f.File.ReadAt(p, offset)
 	if f.onRead != nil {
 		err = cmp.Or(f.onRead(offset+int64(n)), err)
 	}
 	return n, err
-}
-
-func readBinary(contents io.ReaderAt, size int64) (*Set, error) {
-	if size > array.MaxBytes {
-		return nil, array.ErrTooLarge
-	}
-	data := make([]byte, size)
-	if _, err := contents.ReadAt(data, 0); err != nil {
-		return nil, err
-	}
-	set := new(Set)
-	return set, set.UnmarshalBinary(data)
 }

@@ -148,7 +148,7 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 	for file, word := range map[string]string{
 		"":                       "empty",
 		"\x89HDF\r\n\x1a\n":      "HDF5",
-		"\x1f\x8b\x08":           "gunzip",
+		"\x1f\x8b\x08":           "gzip",
 		"\x80\x04\x95":           "pickle",
 		"\x7fELF\x02\x00\x001":   ".npy, .npz, .mat",
 		"<html>Not found</html>": "no rows of numbers",

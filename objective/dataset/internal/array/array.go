@@ -10,20 +10,9 @@ import (
 	"strings"
 )
 
-const (
-	// MaxBytes bounds what is held in memory for one input.
-	MaxBytes int64 = 4 << 30
-	// maxNumbers bounds the numbers of one array.
-	maxNumbers = 1 << 29
-)
-
-var (
-	// ErrTooLarge reports input past MaxBytes or maxNumbers.
-	ErrTooLarge = errors.New("holds more than the limit of 2^29 numbers (4 GiB); use a random subset")
-	// ErrComplex is the Refusal of an array of complex numbers.
-	ErrComplex = errors.New("holds complex numbers, and only real ones are supported; " +
-		"a Hermitian A+iB can be given as the real matrix [[A, -B], [B, A]]")
-)
+// ErrComplex is the Refusal of an array of complex numbers.
+var ErrComplex = errors.New("holds complex numbers, and only real ones are supported; " +
+	"a Hermitian A+iB can be given as the real matrix [[A, -B], [B, A]]")
 
 // An Array is an n-dimensional array of numbers in a file.
 type Array struct {
@@ -60,8 +49,8 @@ func Count(shape []int) (int, error) {
 		if length < 0 {
 			return 0, fmt.Errorf("has the impossible shape %s; save the file again", Describe(shape))
 		}
-		if length > maxNumbers || int64(count)*int64(length) > maxNumbers {
-			return 0, fmt.Errorf("an array of shape %s %w", Describe(shape), ErrTooLarge)
+		if length > MaxNumbers || int64(count)*int64(length) > MaxNumbers {
+			return 0, fmt.Errorf("%w: the shape %s is past the limit of %d numbers; use a random subset", ErrTooLarge, Describe(shape), MaxNumbers)
 		}
 		count *= length
 	}

@@ -1,14 +1,14 @@
 package array
 
 import (
-	"errors"
+	"fmt"
 	"io"
 )
 
 const blockSize = 1 << 20
 
 // A Buffer holds up to MaxBytes in memory. It grows by blocks, so it is never
-// larger than what has really arrived and never holds its contents twice.
+// larger than what has been written and never holds its contents twice.
 type Buffer struct {
 	blocks  [][]byte
 	size    int64
@@ -21,7 +21,7 @@ func (b *Buffer) Size() int64 { return b.size }
 // Write appends p, or returns ErrTooLarge.
 func (b *Buffer) Write(p []byte) (int, error) {
 	if b.size+int64(len(p)) > MaxBytes {
-		return 0, ErrTooLarge
+		return 0, fmt.Errorf("%w: it takes more than the limit of %d GiB; use a random subset", ErrTooLarge, MaxBytes>>30)
 	}
 	for rest := p; len(rest) > 0; {
 		if b.size == 0 {
@@ -65,23 +65,4 @@ func (b *Buffer) Release(from, to int64) int64 {
 		b.blocks[i], from = nil, (i+1)*blockSize
 	}
 	return from
-}
-
-// An Allowance is how many more bytes a file may decompress to.
-type Allowance int64
-
-// AllowanceFor returns the allowance of a file of the given size. Measurements
-// compress by a small factor, so it is far above real use.
-func AllowanceFor(fileSize int64) Allowance {
-	return Allowance(min(MaxBytes, 256<<20+100*fileSize))
-}
-
-// Take spends size bytes, before they are decompressed.
-func (a *Allowance) Take(size int64) error {
-	if size < 0 || size > int64(*a) {
-		return errors.New("decompresses to more than the limit (100 times its size plus 256 MiB, " +
-			"and at most 4 GiB); save it without compression, or save less in it")
-	}
-	*a -= Allowance(size)
-	return nil
 }

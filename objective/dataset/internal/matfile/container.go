@@ -2,6 +2,7 @@ package matfile
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -61,16 +62,24 @@ func (e *element) nextFields(path string, count int) ([]member, error) {
 // container returns the numeric arrays in the count elements of a cell or struct
 // array. It goes over the headers first, to see which members make a stack.
 func (p *parser) container(e element, count, depth int, members []member) ([]*array.Array, error) {
-	if err := e.each(count, members, (*member).survey); err != nil {
+	numbers := 0
+	err := e.each(count, members, func(m *member, _ int, inner element) error {
+		h, err := inner.nextHeader()
+		if m.tally(h); h.numeric() {
+			numbers += h.count
+		}
+		return cmp.Or(err, p.budget.Check(numbers))
+	})
+	if err != nil {
 		return nil, err
 	}
 	for k := range members {
-		if err := members[k].prepare(count); err != nil {
+		if err := members[k].prepare(count, p.budget); err != nil {
 			return nil, err
 		}
 	}
 	unneeded := e.start // from here on, nothing refers to what has been read
-	err := e.each(count, members, func(m *member, index int, inner element) error {
+	err = e.each(count, members, func(m *member, index int, inner element) error {
 		found, err := p.matrix(inner, m.path(index), depth+1)
 		if err != nil {
 			return err
@@ -78,7 +87,7 @@ func (p *parser) container(e element, count, depth int, members []member) ([]*ar
 		if m.stack == nil && len(found) > 0 {
 			unneeded = inner.end
 		}
-		unneeded = p.variable.Release(unneeded, inner.start) // or a large cell would be held twice
+		unneeded = p.contents.Release(unneeded, inner.start) // or a large cell would be held twice
 		return m.add(found)
 	})
 	var arrays []*array.Array
@@ -102,8 +111,7 @@ func (e element) each(count int, members []member, visit func(m *member, index i
 	return nil
 }
 
-func (m *member) survey(_ int, e element) error {
-	h, err := e.nextHeader()
+func (m *member) tally(h header) {
 	switch {
 	case h.empty():
 	case h.numeric() && len(h.shape) == 2 && (m.shape == nil || slices.Equal(h.shape, m.shape)):
@@ -112,19 +120,18 @@ func (m *member) survey(_ int, e element) error {
 	default:
 		m.mixed = true
 	}
-	return err
 }
 
 // prepare starts a stack if m is matrices of one shape. Up to half may be empty, as
 // rejected trials are; more would let a small file take much memory.
-func (m *member) prepare(count int) (err error) {
+func (m *member) prepare(count int, budget *array.Budget) (err error) {
 	if m.mixed || m.matrices < 2 || 2*m.matrices < count {
 		return nil
 	}
 	m.stack, err = array.NewStack(m.whole, count, m.shape)
 	m.stack.Origin = func(index int) string { return strconv.Quote(m.path(index)) }
 	m.arrays = []*array.Array{m.stack.Array}
-	return err
+	return cmp.Or(err, budget.Take((count-m.matrices)*m.shape[0]*m.shape[1])) // the empty ones are filled in
 }
 
 // add takes the arrays of the next element.

@@ -36,24 +36,20 @@ const (
 )
 
 // Read returns the numeric arrays of a MAT-file. Text, logical and sparse arrays
-// and objects are passed over.
-func Read(file *io.SectionReader) ([]*array.Array, error) {
+// and objects are skipped.
+func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	order, err := readHeader(file)
 	if err != nil {
 		return nil, err
 	}
 	var arrays []*array.Array
-	p := parser{allowance: array.AllowanceFor(file.Size())}
+	p := parser{budget: budget, fileSize: file.Size()}
 	for rest := (element{source: file, start: HeaderSize, end: file.Size(), order: order}); rest.size() > 0; {
 		stored, err := rest.next()
 		if err != nil {
 			return nil, err
 		}
-		variable, err := p.load(stored)
-		if err != nil {
-			return nil, err
-		}
-		found, err := p.matrix(variable, "", 0)
+		found, err := p.variable(stored)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +58,7 @@ func Read(file *io.SectionReader) ([]*array.Array, error) {
 	return arrays, nil
 }
 
-func readHeader(file *io.SectionReader) (binary.ByteOrder, error) {
+func readHeader(file array.File) (binary.ByteOrder, error) {
 	var tail [4]byte
 	if n, _ := file.ReadAt(tail[:], HeaderSize-int64(len(tail))); n < len(tail) {
 		return nil, damaged("no header")
@@ -80,34 +76,38 @@ func readHeader(file *io.SectionReader) (binary.ByteOrder, error) {
 	return nil, damaged("unknown version")
 }
 
-// load brings a variable into memory, where its many small parts are quick to
-// read, and decompresses it if need be.
-func (p *parser) load(stored element) (element, error) {
-	p.variable = new(array.Buffer)
-	loaded := element{dataType: stored.dataType, source: p.variable, end: stored.size(), order: stored.order}
-	if stored.dataType != typeCompressed {
-		_, err := io.Copy(p.variable, stored.reader())
-		return loaded, err
+// variable returns the arrays of one variable. It brings the variable into
+// memory, where its many small parts are quick to read.
+func (p *parser) variable(stored element) ([]*array.Array, error) {
+	e, source := element{dataType: stored.dataType, end: stored.size(), order: stored.order}, io.Reader(stored.reader())
+	if stored.dataType == typeCompressed {
+		inflated, err := zlib.NewReader(bufio.NewReaderSize(source, int(min(stored.size(), 1<<16))))
+		if err != nil {
+			return nil, damaged(err)
+		}
+		var tag [tagSize]byte
+		if _, err := io.ReadFull(inflated, tag[:]); err != nil {
+			return nil, damaged(err)
+		}
+		e.dataType, e.end = e.order.Uint32(tag[:]), int64(e.order.Uint32(tag[4:]))
+		if err := p.budget.Inflate(e.end, p.fileSize); err != nil {
+			return nil, err
+		}
+		// Reading past the claimed end, and any padding, makes zlib verify its checksum.
+		source = io.LimitReader(inflated, e.end+tagSize)
 	}
-	inflated, err := zlib.NewReader(bufio.NewReaderSize(stored.reader(), int(min(stored.size(), 1<<16))))
-	if err != nil {
-		return element{}, damaged(err)
+	p.contents = array.NewStream(source)
+	e.source = p.contents
+	arrays, err := p.matrix(e, "", 0)
+	if errors.Is(err, array.ErrTooLarge) {
+		return nil, err
 	}
-	var tag [tagSize]byte
-	if _, err := io.ReadFull(inflated, tag[:]); err != nil {
-		return element{}, damaged(err)
+	// Some writers never end their zlib stream. The variable is whole all the same.
+	switch size, readErr := p.contents.Size(), p.contents.Err(); {
+	case readErr != nil && !errors.Is(readErr, io.ErrUnexpectedEOF):
+		return nil, damaged(readErr)
+	case size < e.end || size == e.end+tagSize:
+		return nil, damaged("a variable is not of the size that it claims")
 	}
-	loaded.dataType, loaded.end = stored.order.Uint32(tag[:]), int64(stored.order.Uint32(tag[4:]))
-	if err := p.allowance.Take(loaded.end); err != nil {
-		return element{}, err
-	}
-	// Reading past the claimed end, and any padding, makes zlib verify its checksum.
-	n, err := io.Copy(p.variable, io.LimitReader(inflated, loaded.end+tagSize))
-	if err != nil {
-		return element{}, damaged(err)
-	}
-	if n < loaded.end || n == loaded.end+tagSize {
-		return element{}, damaged("a variable is not of the size that it claims")
-	}
-	return loaded, nil
+	return arrays, err
 }

@@ -29,15 +29,16 @@ const (
 )
 
 type parser struct {
-	allowance array.Allowance
-	arrays    int           // seen so far
-	variable  *array.Buffer // the one being parsed
+	budget   *array.Budget
+	fileSize int64
+	arrays   int           // seen so far
+	contents *array.Stream // of the variable being parsed
 }
 
 // A header is how an array begins.
 type header struct {
 	flags int
-	shape []int // nil for a class that is passed over
+	shape []int // nil for a class that is skipped
 	count int   // of elements
 	name  string
 }
@@ -105,6 +106,9 @@ func (p *parser) matrix(e element, path string, depth int) ([]*array.Array, erro
 			return nil, err
 		}
 		return p.container(e, h.count, depth, fields)
+	}
+	if err := p.budget.Take(h.count); err != nil {
+		return nil, err
 	}
 	a := &array.Array{Name: path, Shape: h.shape, ColumnMajor: true, Precision: array.Float64.Precision()}
 	if h.class() == classSingle {

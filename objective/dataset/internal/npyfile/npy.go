@@ -26,7 +26,7 @@ var (
 )
 
 // Read returns the array of a .npy file. Only the header is read.
-func Read(file *io.SectionReader) ([]*array.Array, error) {
+func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	dictionary, start, err := readHeader(file)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func Read(file *io.SectionReader) ([]*array.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, err := array.Count(a.Shape)
+	count, err := budget.TakeShape(a.Shape)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func parseType(descr string) (array.Type, error) {
 }
 
 // readHeader returns the header's dictionary and the offset of the data.
-func readHeader(file *io.SectionReader) (dictionary string, start int64, err error) {
+func readHeader(file array.File) (dictionary string, start int64, err error) {
 	var prefix [12]byte
 	if _, err := file.ReadAt(prefix[:], 0); err != nil || string(prefix[:len(Magic)]) != Magic {
 		return "", 0, errHeader

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -16,23 +15,22 @@ const ArchiveMagic = "PK\x03\x04"
 
 // ReadArchive returns the arrays of a .npz file. The matrices of
 // numpy.savez(file, *matrices) come back as one stack, named "arr".
-func ReadArchive(file *io.SectionReader) ([]*array.Array, error) {
+func ReadArchive(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
 		return nil, damaged(err)
 	}
 	var arrays []*array.Array
 	positional := true
-	allowance := array.AllowanceFor(file.Size())
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")
 		if !ok {
 			continue
 		}
-		if err := allowance.Take(int64(member.UncompressedSize64)); err != nil {
+		if err := budget.Inflate(int64(member.UncompressedSize64), file.Size()); err != nil {
 			return nil, err
 		}
-		a, err := readMember(member)
+		a, err := readMember(member, budget)
 		if err != nil {
 			return nil, fmt.Errorf("variable %q: %w", name, err)
 		}
@@ -64,17 +62,17 @@ func stacked(matrices []*array.Array) ([]*array.Array, error) {
 }
 
 // readMember relies on archive/zip to check the member's size and checksum.
-func readMember(member *zip.File) (*array.Array, error) {
+func readMember(member *zip.File, budget *array.Budget) (*array.Array, error) {
 	r, err := member.Open()
 	if err != nil {
 		return nil, damaged(err)
 	}
 	defer r.Close()
-	var contents array.Buffer
-	if _, err := io.Copy(&contents, r); err != nil {
-		return nil, damaged(err)
+	contents := array.NewStream(r)
+	arrays, err := Read(contents, budget)
+	if contents.Err() != nil {
+		return nil, damaged(contents.Err())
 	}
-	arrays, err := Read(io.NewSectionReader(&contents, 0, contents.Size()))
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,10 @@ package textfile
 
 import (
 	"errors"
-	"io"
 	"slices"
 	"strings"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
 // delimiters are in order of preference. A space stands for any white space.
@@ -12,7 +13,7 @@ var delimiters = []rune{'\t', ';', ',', '|', ' '}
 
 // sniff finds the delimiter that makes the most numbers of the file's first rows.
 // It returns those rows, and a reader of the others.
-func sniff(file *io.SectionReader) (sample *batch, rows *rowReader, err error) {
+func sniff(file array.File) (sample *batch, rows *rowReader, err error) {
 	best, byTabs := 0, []row(nil)
 	for _, delimiter := range delimiters {
 		if delimiter != '\t' && !slices.ContainsFunc(byTabs, func(r row) bool { return r.has(delimiter) }) {

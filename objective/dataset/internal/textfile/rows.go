@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
 // A row is the cells of one line.
@@ -57,9 +58,9 @@ type rowReader struct {
 	ended  bool
 }
 
-func newRowReader(file *io.SectionReader, delimiter rune) *rowReader {
+func newRowReader(file array.File, delimiter rune) *rowReader {
 	text := transform.NewReader(
-		bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), int(min(file.Size(), 1<<18))),
+		bufio.NewReaderSize(array.From(file, 0), int(min(file.Size(), 1<<18))),
 		unicode.BOMOverride(transform.Nop))
 	r := csv.NewReader(&lineSource{Reader: text, tabsAreSpaces: delimiter == ' '})
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = delimiter, -1, true, true

@@ -6,7 +6,6 @@ package textfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -16,12 +15,12 @@ import (
 )
 
 // Read returns the table in a text file, as one array.
-func Read(file *io.SectionReader) ([]*array.Array, error) {
+func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	sample, rows, err := sniff(file)
 	if err != nil {
 		return nil, err
 	}
-	t := table{schema: inferSchema(sample.rows), commaIsDecimal: rows.csv.Comma == ';'}
+	t := table{budget: budget, schema: inferSchema(sample.rows), commaIsDecimal: rows.csv.Comma == ';'}
 	if err := t.take(sample); err != nil {
 		return nil, err
 	}
@@ -37,6 +36,7 @@ func Read(file *io.SectionReader) ([]*array.Array, error) {
 // A table gathers the rows of data.
 type table struct {
 	schema
+	budget *array.Budget
 	values array.Buffer
 	row    []float64
 	lines  []int32
@@ -107,6 +107,9 @@ func (t *table) add(r row) error {
 	}
 	for len(t.row) < t.width {
 		t.row = append(t.row, math.NaN())
+	}
+	if err := t.budget.Take(len(t.row)); err != nil {
+		return err
 	}
 	t.lines = append(t.lines, int32(r.line))
 	return t.values.WriteFloats(t.row)
