@@ -12,7 +12,8 @@ var errEarlierFailure = errors.New("an earlier item failed")
 // InOrder takes items from next, one call at a time, and gives each to do, on as many
 // goroutines as there are cores. Once do has called await, all earlier items are done and
 // no later one is past its own await; do must return any error from it. The result is the
-// error of the earliest item that failed. Panics are as in [For].
+// error of the earliest item that failed. Panics are as in [For]. It must not run inside [Share.Do],
+// as waiting for an earlier item would hold a core.
 func InOrder[T any](ctx context.Context, next func() (T, bool), do func(item T, await func() error) error) error {
 	// Each item hands a baton to the one after it, which says whether all is well.
 	var mu sync.Mutex

@@ -1,4 +1,4 @@
-// Package parallel shares numbered jobs out among goroutines.
+// Package parallel divides jobs among goroutines, and cores among bodies of work.
 package parallel
 
 import (
@@ -15,6 +15,7 @@ import (
 // For calls do for 0 to n-1, in that order, on that many goroutines, or on one for
 // each core if workers is 0. It starts no more calls after one fails or ctx ends.
 // A panic in do is raised again on the caller's goroutine, where it can be recovered.
+// Inside [Share.Do], each goroutine takes a core of that share.
 func For(ctx context.Context, n, workers int, do func(i int) error) error {
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
@@ -22,15 +23,18 @@ func For(ctx context.Context, n, workers int, do func(i int) error) error {
 	var next atomic.Int64
 	var panicked atomic.Pointer[error]
 	group, running := errgroup.WithContext(ctx)
+	share := shareOf(ctx)
 	for range min(workers, n) {
 		group.Go(func() (err error) {
+			share.acquire(running, 0)
+			defer share.release()
 			defer func() {
 				if cause := recover(); cause != nil {
 					err = fmt.Errorf("%v\n\n%s", cause, debug.Stack())
 					panicked.Store(&err)
 				}
 			}()
-			for running.Err() == nil {
+			for Yield(running) == nil {
 				i := int(next.Add(1)) - 1
 				if i >= n {
 					break
@@ -42,7 +46,9 @@ func For(ctx context.Context, n, workers int, do func(i int) error) error {
 			return nil
 		})
 	}
+	share.release()
 	err := group.Wait()
+	share.acquire(ctx, 0)
 	if cause := panicked.Load(); cause != nil {
 		panic(*cause)
 	}

@@ -5,12 +5,21 @@ import (
 	"time"
 )
 
-// Yield marks the end of a slice of work, which should take milliseconds. It returns
-// the context's error if the work is to stop.
-func Yield(ctx context.Context) error { return ctx.Err() }
+// Yield marks the end of a slice of work, which should take milliseconds. Inside
+// [Share.Do] it waits there while the core is another share's, so hold no lock
+// across it. It returns the context's error if the work is to stop.
+func Yield(ctx context.Context) error {
+	if s := shareOf(ctx); s != nil && s.mustYield.Load() {
+		s.acquire(ctx, 1)
+	}
+	return ctx.Err()
+}
 
-// Sleep waits for d, or until ctx ends.
+// Sleep waits for d, or until ctx ends, and holds no core meanwhile.
 func Sleep(ctx context.Context, d time.Duration) error {
+	s := shareOf(ctx)
+	s.release()
+	defer s.acquire(ctx, 0)
 	select {
 	case <-time.After(d):
 		return nil
