@@ -11,7 +11,7 @@ import (
 type Batch interface {
 	// MeanLogs splits picks evenly among the points xs. For each point it writes
 	// the mean of Log towards the points of data that its share indexes.
-	// dst must not overlap the arguments.
+	// A large share takes the logarithm of a repeated point once. dst must not overlap the arguments.
 	MeanLogs(dst, xs, data []float64, picks []int)
 	// Logs writes Log(x, y) for each point y of ys, which may be dst.
 	Logs(dst, x, ys []float64)
@@ -35,31 +35,41 @@ type Batch interface {
 // processor's vector registers; for other manifolds it loops.
 func NewBatch(m Manifold) Batch {
 	if s, ok := m.(SPD); ok {
-		return newSPDBatch(kernel.Best(s.Dim).NewBlock(s.Dim))
+		return fastestSPDBatch(kernel.Best, s.Dim)
 	}
 	return &loopBatch{m: m, size: m.Size(), log: make([]float64, m.Size())}
 }
 
 // Kernel names the code that SPD batches run on here: "avx512", "avx2" or "portable".
-func Kernel() string { return kernel.Available()[0].Name }
+func Kernel() string { return kernel.Best.Name }
 
 // nth returns point i of a flat set whose points have the given size.
-func nth(points []float64, size, i int) []float64 { return points[i*size:][:size] }
+func nth[T any](points []T, size, i int) []T { return points[i*size:][:size] }
 
 type loopBatch struct {
-	m    Manifold
-	size int
-	log  []float64
+	m     Manifold
+	size  int
+	log   []float64
+	tally tally
 }
 
 func (b *loopBatch) MeanLogs(dst, xs, data []float64, picks []int) {
-	points := len(xs) / b.size
+	points, n := len(xs)/b.size, len(data)/b.size
 	share := len(picks) / points
+	merge := worthMerging(picks, share, n, b.size)
 	clear(dst)
 	for r := range points {
-		for _, i := range picks[r*share:][:share] {
-			b.m.Log(b.log, nth(xs, b.size, r), nth(data, b.size, i))
-			floats.Add(nth(dst, b.size, r), b.log)
+		t := terms{picks: nth(picks, share, r), length: share}
+		if merge {
+			t = b.tally.merge(t.picks, share, n)
+		}
+		for i, pick := range t.picks[:t.length] {
+			weight := 1.0
+			if merge {
+				weight = t.weights[i]
+			}
+			b.m.Log(b.log, nth(xs, b.size, r), nth(data, b.size, pick))
+			floats.AddScaled(nth(dst, b.size, r), weight, b.log)
 		}
 	}
 	floats.Scale(1/float64(share), dst)

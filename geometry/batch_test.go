@@ -43,3 +43,28 @@ func BenchmarkBatch(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkRepeats times one draw of batches that are drawn with replacement from 160 matrices.
+func BenchmarkRepeats(b *testing.B) {
+	const runs, n = 64, 160
+	for _, d := range []int{2, 3, 5, 22} {
+		s := scene{Symmetric: geometry.SPD{Dim: d}, random: rand.New(rand.NewPCG(1, 2))}
+		var data []float64
+		for range n {
+			data = append(data, s.point()...)
+		}
+		batch, xs, dst := geometry.NewBatch(s.Symmetric), slices.Repeat(s.point(), runs), make([]float64, runs*s.Size())
+		for _, share := range []int{1, 4, 32, 40, 64, 128, 512} {
+			picks := make([]int, runs*share)
+			for i := range picks {
+				picks[i] = s.random.IntN(n)
+			}
+			b.Run(fmt.Sprintf("d=%d/batch=%d", d, share), func(b *testing.B) {
+				for b.Loop() {
+					batch.MeanLogs(dst, xs, data, picks)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(picks)), "ns/op")
+			})
+		}
+	}
+}

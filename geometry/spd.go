@@ -73,7 +73,12 @@ func (s SPD) Distance(x, y []float64) float64 {
 	return math.Sqrt(squared[0])
 }
 
-func (s SPD) single() Batch { return newSPDBatch(kernel.Portable.NewBlock(s.Dim)) }
+func (s SPD) single() Batch {
+	if kernel.Best == kernel.Portable || s.Dim < 16 { // too small to repay unpacking
+		return newSPDBatch(kernel.Portable.NewBlock(s.Dim))
+	}
+	return newSPDBatch(kernel.Best.NewRowwiseBlock(s.Dim))
+}
 
 // Transport is E V Eᵀ with E = (Y X⁻¹)^½.
 func (s SPD) Transport(dst, x, y, v []float64) { s.single().Transports(dst, x, y, v) }

@@ -87,6 +87,10 @@ func onEveryKernel(t *testing.T, test func(t *testing.T, newBatch func(d int) Ba
 	t.Helper()
 	for _, set := range kernel.Available() {
 		t.Run(set.Name, func(t *testing.T) { test(t, func(d int) Batch { return newSPDBatch(set.NewBlock(d)) }) })
+		if set != kernel.Portable {
+			t.Run(set.Name+"-mixed", func(t *testing.T) { test(t, func(d int) Batch { return fastestSPDBatch(set, d) }) })
+			t.Run(set.Name+"-rowwise", func(t *testing.T) { test(t, func(d int) Batch { return newSPDBatch(set.NewRowwiseBlock(d)) }) })
+		}
 	}
 }
 
@@ -159,6 +163,45 @@ func TestLogIsAsAccurateAsGonum(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The sizes lie on both sides of whole vectors and tiles, and the counts leave few lanes busy, or many.
+func TestLargeMatricesAgainstPortable(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for d, count := range map[int]int{15: 18, 16: 17, 17: 3, 31: 20, 34: 9, 49: 5, rowwiseDim + 1: 2} {
+		var xs, ys []float64
+		for range count {
+			xs, ys = append(xs, mustPoint(t, wishart(random, d))...), append(ys, mustPoint(t, wishart(random, d))...)
+		}
+		picks := make([]int, 3*count)
+		for i := range picks {
+			picks[i] = random.IntN(count)
+		}
+		everything := func(batch Batch) []float64 {
+			like := func() []float64 { return make([]float64, len(xs)) }
+			vs, logs, exps, retracts, transports, squares := like(), like(), like(), like(), like(), make([]float64, 2*count)
+			batch.Exps(exps, xs, slices.Repeat([]float64{math.NaN()}, len(xs))) // must leave no trace in the scratch space
+			batch.Logs(logs, xs, exps)
+			batch.Transports(transports, xs, exps, exps)
+
+			batch.MeanLogs(vs, xs, ys, picks)
+			batch.Logs(logs, xs, ys)
+			batch.SquaredDistances(squares, xs, ys)
+			batch.SquaredChords(squares[count:], xs, ys)
+			batch.Exps(exps, xs, vs)
+			batch.Retracts(retracts, xs, vs)
+			batch.Transports(transports, xs, ys, vs)
+			ends, carried := slices.Clone(xs), slices.Clone(logs)
+			batch.ExpsCarrying(ends, vs, carried)
+			return slices.Concat(vs, logs, squares, exps, retracts, transports, ends, carried)
+		}
+		want := everything(newSPDBatch(kernel.Portable.NewBlock(d)))
+		for _, set := range kernel.Available()[:len(kernel.Available())-1] {
+			if !floats.EqualApprox(everything(fastestSPDBatch(set, d)), want, 1e-12) {
+				t.Errorf("%s differs at d = %d", set.Name, d)
+			}
+		}
+	}
 }
 
 func TestLogAndExpAtExtremeScales(t *testing.T) {
@@ -251,6 +294,36 @@ func TestTransportAgainstThePolarFactor(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+// A logarithm that is taken once for all its repeats must count as often as it was drawn,
+// whichever runs share the block.
+func TestMeanLogsWithRepeats(t *testing.T) {
+	onEveryKernel(t, func(t *testing.T, newBatch func(int) Batch) {
+		rapid.Check(t, func(t *rapid.T) {
+			s, random := SPD{rapid.SampledFrom([]int{2, 4, 17}).Draw(t, "d")}, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+			n, runs, share := rapid.IntRange(1, 12).Draw(t, "n"), rapid.IntRange(1, 19).Draw(t, "runs"), rapid.IntRange(1, 70).Draw(t, "share")
+			var data, want []float64
+			var picks []int
+			for range n {
+				data = append(data, mustPoint(t, wishart(random, s.Dim))...)
+			}
+			batch, x, logs := newBatch(s.Dim), mustPoint(t, wishart(random, s.Dim)), make([]float64, len(data))
+			batch.Logs(logs, x, data)
+			for range runs {
+				mean := make([]float64, s.Size())
+				for range share {
+					picks = append(picks, random.IntN(n))
+					floats.AddScaled(mean, 1/float64(share), nth(logs, s.Size(), picks[len(picks)-1]))
+				}
+				want = append(want, mean...)
+			}
+			got := make([]float64, len(want))
+			if batch.MeanLogs(got, slices.Repeat(x, runs), data, picks); !floats.EqualApprox(got, want, 1e-13) {
+				t.Fatalf("got %v, want %v", got, want)
+			}
+		})
 	})
 }
 

@@ -33,12 +33,15 @@ func (s *Set) NewBlock(d int) *Block {
 // NewLanes returns room for one matrix in each lane.
 func (b *Block) NewLanes() Lanes { return b.alloc(b.Size) }
 
-// alloc aligns its result, because a vector that straddles cache lines takes two loads.
-func (b *Block) alloc(entries int) []float64 {
-	const line = 8 // float64s in a cache line
-	buffer := make([]float64, entries*b.Width+line)
-	skip := -(uintptr(unsafe.Pointer(&buffer[0])) / 8) % line
-	return buffer[skip:][:entries*b.Width]
+func (b *Block) alloc(entries int) []float64 { return aligned(entries * b.Width) }
+
+const cacheLine = 8 // float64s
+
+// aligned returns n zeros that start a cache line, because a vector that straddles two takes two loads.
+func aligned(n int) []float64 {
+	buffer := make([]float64, n+cacheLine)
+	skip := -(uintptr(unsafe.Pointer(&buffer[0])) / 8) % cacheLine
+	return buffer[skip:][:n]
 }
 
 // Gather fills each lane with the one of points that index names for it.
@@ -65,6 +68,11 @@ func (b *Block) checkBounds(points []float64, index []int) {
 // Weigh multiplies the entries on and off the diagonal by different factors.
 func (b *Block) Weigh(m Lanes, onDiagonal, offDiagonal float64) {
 	b.weigh(m[:b.Size*b.Width], onDiagonal, offDiagonal, b.Dim)
+}
+
+// Accumulate adds each lane of m, times its weight, to sum.
+func (b *Block) Accumulate(sum, m Lanes, weights []float64) {
+	b.accumulate(sum[:b.Size*b.Width], m[:b.Size*b.Width], weights[:b.Width], b.Size)
 }
 
 // SquaredChord returns the trace of m + m⁻¹ - 2I, for m = l⁻¹ ccᵀ l⁻ᵀ. It overwrites c.

@@ -19,11 +19,10 @@ package kernel
 type Set struct {
 	Name  string
 	Width int
-	// maxDim is where a block outgrows the caches, and fewer lanes are faster.
-	maxDim int
 
 	gather, scatter func(lanes, points []float64, index []int, size int)
 	weigh           func(m []float64, onDiagonal, offDiagonal float64, d int)
+	accumulate      func(sum, m, weights []float64, size int)
 	solve           func(c, l []float64, d int)
 	multiply        func(dst, l, c []float64, d int)
 	cholesky        func(m []float64, d int)
@@ -37,17 +36,22 @@ type Set struct {
 	polynomial      func(dst, a, b, v []float64, c2, c1, c0 float64, d int)
 	factorLQ        func(c, q, h []float64, d int)
 	conjugate       func(dst, q, w, work []float64, d int)
+
+	// The rest serve [rowwise], and take square matrices whose rows are stride apart.
+
+	// addTile adds to tileRows x Width entries of c the product of d columns of a and d rows of b.
+	addTile func(c, a, b []float64, stride, d int)
+	// reflectRows subtracts upᵀ + puᵀ from the first rows of the symmetric m, and sets nextP to the
+	// result times nextU. Both u and nextU are zero past d vectors. m holds its lower
+	// triangle, and the whole of each Width x Width block on its diagonal.
+	reflectRows func(m, u, p, nextU, nextP []float64, stride, rows, d int)
+	// addDecays adds one group of poles' terms to Width columns of the d rows of dst from the
+	// diagonal down. records are those of factorShifted, and unit is 1 at index d and 0 elsewhere.
+	addDecays func(dst, records, unit []float64, stride, d int)
 }
 
 // Available returns the sets that this processor can run, fastest first.
 func Available() []*Set { return append(vectorSets(), Portable) }
 
-// Best returns the fastest set for d x d matrices.
-func Best(d int) *Set {
-	for _, set := range vectorSets() {
-		if d <= set.maxDim {
-			return set
-		}
-	}
-	return Portable
-}
+// Best is the fastest of them.
+var Best = Available()[0]

@@ -1,11 +1,15 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Portable is the set that runs everywhere, one matrix at a time.
 var Portable = &Set{
 	Name: "portable", Width: 1,
-	gather: gather, scatter: scatter, weigh: weigh,
+	gather: gather, scatter: scatter, weigh: weigh, accumulate: accumulate,
 	solve: solve, multiply: multiply, cholesky: cholesky,
 	gram: gram, tridiagonalize: tridiagonalize, enclose: enclose,
 	logTridiagonal: logTridiagonal, rotateBack: rotateBack, orthogonalize: orthogonalize,
@@ -38,6 +42,14 @@ func dot(x, y []float64) (sum float64) {
 	return sum
 }
 
+// longDot is dot for rows that may be long enough to repay a call to gonum's assembly.
+func longDot(x, y []float64) float64 {
+	if len(x) < 16 {
+		return dot(x, y)
+	}
+	return floats.Dot(x, y[:len(x)])
+}
+
 // addScaled adds a x to the start of y.
 func addScaled(y []float64, a float64, x []float64) {
 	y = y[:len(x)]
@@ -67,6 +79,9 @@ func weigh(m []float64, onDiagonal, offDiagonal float64, d int) {
 		mi[i] *= onDiagonal
 	}
 }
+
+// accumulate adds each lane of m, times its weight, to sum.
+func accumulate(sum, m, weights []float64, size int) { floats.AddScaled(sum[:size], weights[0], m) }
 
 // solve replaces c by l⁻¹c. Both are lower triangular.
 func solve(c, l []float64, d int) {
@@ -98,7 +113,7 @@ func cholesky(m []float64, d int) {
 		mi := row(m, i)
 		for j := range i {
 			mj := row(m, j)
-			mi[j] = (mi[j] - dot(mj[:j], mi)) / mj[j]
+			mi[j] = (mi[j] - longDot(mj[:j], mi)) / mj[j]
 		}
 		mi[i] = math.Sqrt(mi[i] - dot(mi[:i], mi))
 	}
@@ -132,13 +147,23 @@ func gram(dst, unit, b []float64, d int) {
 // the last row up. Each row of m keeps the u of its reflection.
 func tridiagonalize(t, m, work []float64, d int) {
 	for i := d - 1; i >= 2; i-- {
-		u, ti := row(m, i)[:i], t[i*record:]
-		last := u[i-1] + math.Copysign(nudge, u[i-1])
-		norm := math.Copysign(math.Sqrt(dot(u[:i-1], u)+last*last), last)
-		u[i-1] = last + norm
-		ti[diagonal], ti[coupling], ti[reflector] = row(m, i)[i], -norm, 1/(norm*u[i-1])
-		reflect(m, u, work, ti[reflector])
+		reflect(m, row(m, i)[:i], work, householder(t[i*record:], row(m, i)))
 	}
+	lastRows(t, m, d)
+}
+
+// householder fills the record ti for the row mi, turns the row into u, and returns τ.
+func householder(ti, mi []float64) float64 {
+	i := len(mi) - 1
+	last := mi[i-1] + math.Copysign(nudge, mi[i-1])
+	norm := math.Copysign(math.Sqrt(longDot(mi[:i-1], mi)+last*last), last)
+	mi[i-1] = last + norm
+	ti[diagonal], ti[coupling], ti[reflector] = mi[i], -norm, 1/(norm*mi[i-1])
+	return ti[reflector]
+}
+
+// lastRows fills the records of rows 0 and 1, which need no reflection.
+func lastRows(t, m []float64, d int) {
 	t[diagonal], t[coupling] = m[0], 0
 	if d > 1 {
 		t[record+diagonal], t[record+coupling] = m[2], m[1]
@@ -219,38 +244,56 @@ func enclose(t, unit, floor, work []float64, d int) {
 // (shift, weight) in poles. Given the factorisation LDLᵀ of a tridiagonal matrix, each
 // entry of its inverse is the one to its right times an entry of L.
 func logTridiagonal(dst, t, offset, poles, work []float64, d int) {
-	type group = [polesAtOnce]float64
-	ratios := func(i int) *group { return (*group)(work[2*i*polesAtOnce:]) }
-	inverses := func(i int) *group { return (*group)(work[(2*i+1)*polesAtOnce:]) }
 	clear(dst)
-	for i := range d {
-		row(dst, i)[i] = offset[0]
-	}
 	for ; len(poles) > 0; poles = poles[2*polesAtOnce:] {
-		pairs, above := (*[2 * polesAtOnce]float64)(poles), new(group)
+		factorShifted(t, poles, work, d)
 		for i := range d {
-			a, b, ratio, inverse := t[i*record+diagonal], t[i*record+coupling], ratios(i), inverses(i)
-			for p := range polesAtOnce {
-				ratio[p] = -b * above[p]
-				inverse[p] = 1 / (a + pairs[2*p] + b*ratio[p])
-			}
-			above = inverse
-		}
-		var carry group
-		for i := d - 1; i >= 0; i-- {
-			var term group
-			ratio, inverse := ratios(i), inverses(i)
-			for p := range polesAtOnce {
-				onDiagonal := inverse[p] + carry[p]
-				term[p], carry[p] = pairs[2*p+1]*onDiagonal, ratio[p]*ratio[p]*onDiagonal
-			}
+			_, term := poleRecord(work, i)
 			out, t0, t1, t2, t3 := row(dst, i), term[0], term[1], term[2], term[3]
 			for j := i; j >= 0; j-- {
 				out[j] += (t0 + t1) + (t2 + t3)
-				r := ratios(j)
+				r, _ := poleRecord(work, j)
 				t0, t1, t2, t3 = t0*r[0], t1*r[1], t2*r[2], t3*r[3]
 			}
 		}
+	}
+	addToDiagonal(dst, offset[0], d)
+}
+
+type poleGroup = [polesAtOnce]float64
+
+// poleRecord returns the two halves of row i's record in work.
+func poleRecord(work []float64, i int) (ratio, onDiagonal *poleGroup) {
+	record := (*[2 * polesAtOnce]float64)(work[2*i*polesAtOnce:])
+	return (*poleGroup)(record[:]), (*poleGroup)(record[polesAtOnce:])
+}
+
+// factorShifted fills each row's record for the first group of poles: the negated
+// entries of L, and the diagonal entries of weight (t + shift I)⁻¹.
+func factorShifted(t, poles, work []float64, d int) {
+	pairs, above := (*[2 * polesAtOnce]float64)(poles), new(poleGroup)
+	for i := range d {
+		a, b := t[i*record+diagonal], t[i*record+coupling]
+		ratio, inverse := poleRecord(work, i)
+		for p := range polesAtOnce {
+			ratio[p] = -b * above[p]
+			inverse[p] = 1 / (a + pairs[2*p] + b*ratio[p])
+		}
+		above = inverse
+	}
+	var carry poleGroup
+	for i := d - 1; i >= 0; i-- {
+		ratio, onDiagonal := poleRecord(work, i)
+		for p := range polesAtOnce {
+			entry := onDiagonal[p] + carry[p]
+			onDiagonal[p], carry[p] = pairs[2*p+1]*entry, ratio[p]*ratio[p]*entry
+		}
+	}
+}
+
+func addToDiagonal(m []float64, x float64, d int) {
+	for i := range d {
+		row(m, i)[i] += x
 	}
 }
 
@@ -261,7 +304,7 @@ func orthogonalize(rows, skew []float64, d int) {
 	for i := range d {
 		for j := range i {
 			x, y := rows[2*d*i:][:2*d], rows[2*d*j:][:2*d]
-			xx, yy, xy := dot(x[:d], x), dot(y[:d], y), dot(x[:d], y)
+			xx, yy, xy := longDot(x[:d], x), longDot(y[:d], y), longDot(x[:d], y)
 			skew[0] = max(skew[0], (xy/xx)*(xy/yy))
 			cotangent := (yy - xx + 1e-30*xx) / (xy + xy) // of twice the angle, and never 0/0
 			tangent := math.Copysign(1/(math.Abs(cotangent)+math.Sqrt(1+cotangent*cotangent)), cotangent)
@@ -280,7 +323,7 @@ func squaredNorm(dst, m []float64, offDiagonal float64, d int) {
 	var sum float64
 	for i := range d {
 		mi := row(m, i)
-		sum += offDiagonal*dot(mi[:i], mi) + mi[i]*mi[i]
+		sum += offDiagonal*longDot(mi[:i], mi) + mi[i]*mi[i]
 	}
 	dst[0] = sum
 }
@@ -321,9 +364,10 @@ func factorLQ(c, q, h []float64, d int) {
 			qi[k] /= norm
 		}
 		for j := i + 1; j < d; j++ {
-			along := dot(qi, q[j*d:])
+			qj := q[j*d:][:d]
+			along := floats.Dot(qi, qj)
 			row(c, j)[i] = along
-			addScaled(q[j*d:], -along, qi)
+			floats.AddScaled(qj, -along, qi)
 		}
 	}
 }

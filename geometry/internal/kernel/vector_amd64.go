@@ -14,6 +14,9 @@ func scatterAVX512(lanes []float64, points []float64, index []int, d int)
 func weighAVX512(m []float64, onDiagonal float64, offDiagonal float64, d int)
 
 //go:noescape
+func accumulateAVX512(sum []float64, m []float64, weights []float64, d int)
+
+//go:noescape
 func solveAVX512(c []float64, l []float64, d int)
 
 //go:noescape
@@ -53,6 +56,15 @@ func factorLQAVX512(c []float64, q []float64, h []float64, d int)
 func conjugateAVX512(dst []float64, q []float64, w []float64, work []float64, d int)
 
 //go:noescape
+func addTileAVX512(c []float64, a []float64, b []float64, stride int, d int)
+
+//go:noescape
+func reflectRowsAVX512(m []float64, u []float64, p []float64, nextU []float64, nextP []float64, stride int, rows int, d int)
+
+//go:noescape
+func addDecaysAVX512(dst []float64, records []float64, unit []float64, stride int, d int)
+
+//go:noescape
 func gatherAVX2(lanes []float64, points []float64, index []int, d int)
 
 //go:noescape
@@ -60,6 +72,9 @@ func scatterAVX2(lanes []float64, points []float64, index []int, d int)
 
 //go:noescape
 func weighAVX2(m []float64, onDiagonal float64, offDiagonal float64, d int)
+
+//go:noescape
+func accumulateAVX2(sum []float64, m []float64, weights []float64, d int)
 
 //go:noescape
 func solveAVX2(c []float64, l []float64, d int)
@@ -99,3 +114,12 @@ func factorLQAVX2(c []float64, q []float64, h []float64, d int)
 
 //go:noescape
 func conjugateAVX2(dst []float64, q []float64, w []float64, work []float64, d int)
+
+//go:noescape
+func addTileAVX2(c []float64, a []float64, b []float64, stride int, d int)
+
+//go:noescape
+func reflectRowsAVX2(m []float64, u []float64, p []float64, nextU []float64, nextP []float64, stride int, rows int, d int)
+
+//go:noescape
+func addDecaysAVX2(dst []float64, records []float64, unit []float64, stride int, d int)

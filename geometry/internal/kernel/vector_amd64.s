@@ -284,6 +284,35 @@ done5:
 	VZEROUPPER
 	RET
 
+// func accumulateAVX512(sum []float64, m []float64, weights []float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·accumulateAVX512(SB), NOSPLIT, $0-80
+	MOVQ    d+72(FP), AX
+	IMUL3Q  $0x00000080, AX, AX
+	MOVQ    sum_base+0(FP), CX
+	MOVQ    m_base+24(FP), DX
+	MOVQ    weights_base+48(FP), BX
+	VMOVUPD (BX), Z0
+	VMOVUPD 64(BX), Z1
+	MOVQ    $0x00000000, BX
+	CMPQ    BX, AX
+	JGE     done7
+
+loop7:
+	VMOVUPD     (CX)(BX*1), Z2
+	VMOVUPD     64(CX)(BX*1), Z3
+	VFMADD231PD (DX)(BX*1), Z0, Z2
+	VFMADD231PD 64(DX)(BX*1), Z1, Z3
+	VMOVUPD     Z2, (CX)(BX*1)
+	VMOVUPD     Z3, 64(CX)(BX*1)
+	ADDQ        $+128, BX
+	CMPQ        BX, AX
+	JL          loop7
+
+done7:
+	VZEROUPPER
+	RET
+
 // func solveAVX512(c []float64, l []float64, d int)
 // Requires: AVX, AVX512F
 TEXT ·solveAVX512(SB), NOSPLIT, $0-56
@@ -294,9 +323,9 @@ TEXT ·solveAVX512(SB), NOSPLIT, $0-56
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done7
+	JGE    done8
 
-loop7:
+loop8:
 	MOVQ         c_base+0(FP), BX
 	ADDQ         DX, BX
 	MOVQ         l_base+24(FP), SI
@@ -310,9 +339,9 @@ loop7:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, R9
-	JGE          done8
+	JGE          done9
 
-loop8:
+loop9:
 	VMOVUPD (BX)(DI*1), Z2
 	VMOVUPD 64(BX)(DI*1), Z3
 	MOVQ    c_base+0(FP), R10
@@ -320,9 +349,9 @@ loop8:
 	LEAQ    (DI), R11
 	LEAQ    (R8), R12
 	CMPQ    R11, CX
-	JGE     done9
+	JGE     done10
 
-loop9:
+loop10:
 	VMOVUPD      (SI)(R11*1), Z4
 	VMOVUPD      64(SI)(R11*1), Z5
 	VFNMADD231PD (R10)(R12*1), Z4, Z2
@@ -330,9 +359,9 @@ loop9:
 	ADDQ         $+128, R11
 	ADDQ         R11, R12
 	CMPQ         R11, CX
-	JL           loop9
+	JL           loop10
 
-done9:
+done10:
 	VMULPD  Z1, Z2, Z2
 	VMULPD  Z0, Z3, Z3
 	VMOVUPD Z2, (BX)(DI*1)
@@ -340,15 +369,15 @@ done9:
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop8
+	JL      loop9
 
-done8:
+done9:
 	ADDQ $+128, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop7
+	JL   loop8
 
-done7:
+done8:
 	VZEROUPPER
 	RET
 
@@ -365,9 +394,9 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-80
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done10
+	JGE    done11
 
-loop10:
+loop11:
 	MOVQ l_base+24(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -376,9 +405,9 @@ loop10:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, R8
-	JGE  done11
+	JGE  done12
 
-loop11:
+loop12:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
@@ -388,9 +417,9 @@ loop11:
 	LEAQ         (SI), R11
 	LEAQ         (DI), R12
 	CMPQ         R11, R10
-	JGE          done12
+	JGE          done13
 
-loop12:
+loop13:
 	VMOVUPD     (BX)(R11*1), Z2
 	VMOVUPD     64(BX)(R11*1), Z3
 	VFMADD231PD (R9)(R12*1), Z2, Z1
@@ -398,9 +427,9 @@ loop12:
 	ADDQ        $+128, R11
 	ADDQ        R11, R12
 	CMPQ        R11, R10
-	JL          loop12
+	JL          loop13
 
-done12:
+done13:
 	MOVQ    dst_base+0(FP), R9
 	ADDQ    DX, R9
 	VMOVUPD Z1, (R9)(SI*1)
@@ -408,15 +437,15 @@ done12:
 	ADDQ    $+128, SI
 	ADDQ    SI, DI
 	CMPQ    SI, R8
-	JL      loop11
+	JL      loop12
 
-done11:
+done12:
 	ADDQ $+128, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop10
+	JL   loop11
 
-done10:
+done11:
 	VZEROUPPER
 	RET
 
@@ -433,9 +462,9 @@ TEXT ·choleskyAVX512(SB), NOSPLIT, $0-32
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done13
+	JGE    done14
 
-loop13:
+loop14:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -443,9 +472,9 @@ loop13:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, CX
-	JGE  done14
+	JGE  done15
 
-loop14:
+loop15:
 	MOVQ         m_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
@@ -453,18 +482,18 @@ loop14:
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, SI
-	JGE          done15
+	JGE          done16
 
-loop15:
+loop16:
 	VMOVUPD     (BX)(R9*1), Z2
 	VMOVUPD     64(BX)(R9*1), Z3
 	VFMADD231PD (R8)(R9*1), Z2, Z1
 	VFMADD231PD 64(R8)(R9*1), Z3, Z0
 	ADDQ        $+128, R9
 	CMPQ        R9, SI
-	JL          loop15
+	JL          loop16
 
-done15:
+done16:
 	VMOVUPD (BX)(SI*1), Z2
 	VMOVUPD 64(BX)(SI*1), Z3
 	VSUBPD  Z1, Z2, Z1
@@ -476,26 +505,26 @@ done15:
 	ADDQ    $+128, SI
 	ADDQ    SI, DI
 	CMPQ    SI, CX
-	JL      loop14
+	JL      loop15
 
-done14:
+done15:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done16
+	JGE          done17
 
-loop16:
+loop17:
 	VMOVUPD     (BX)(SI*1), Z2
 	VMOVUPD     64(BX)(SI*1), Z3
 	VFMADD231PD (BX)(SI*1), Z2, Z1
 	VFMADD231PD 64(BX)(SI*1), Z3, Z0
 	ADDQ        $+128, SI
 	CMPQ        SI, CX
-	JL          loop16
+	JL          loop17
 
-done16:
+done17:
 	VMOVUPD (BX)(CX*1), Z2
 	VMOVUPD 64(BX)(CX*1), Z3
 	VSUBPD  Z1, Z2, Z1
@@ -507,9 +536,9 @@ done16:
 	ADDQ    $+128, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop13
+	JL      loop14
 
-done13:
+done14:
 	VZEROUPPER
 	RET
 
@@ -527,18 +556,18 @@ TEXT ·gramAVX512(SB), NOSPLIT, $0-80
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, DX
-	JGE          done17
+	JGE          done18
 
-loop17:
+loop18:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VFMADD231PD (CX)(BX*1), Z2, Z1
 	VFMADD231PD 64(CX)(BX*1), Z3, Z0
 	ADDQ        $+128, BX
 	CMPQ        BX, DX
-	JL          loop17
+	JL          loop18
 
-done17:
+done18:
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z2
 	VANDPD       Z1, Z2, Z1
 	VANDPD       Z0, Z2, Z0
@@ -553,9 +582,9 @@ done17:
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done18
+	JGE          done19
 
-loop18:
+loop19:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ b_base+48(FP), SI
@@ -566,9 +595,9 @@ loop18:
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, R9
-	JGE  done19
+	JGE  done20
 
-loop19:
+loop20:
 	MOVQ         b_base+48(FP), R10
 	ADDQ         R8, R10
 	LEAQ         128(DI), R11
@@ -577,18 +606,18 @@ loop19:
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, R12
 	CMPQ         R12, R11
-	JGE          done20
+	JGE          done21
 
-loop20:
+loop21:
 	VMOVUPD     (SI)(R12*1), Z4
 	VMOVUPD     64(SI)(R12*1), Z5
 	VFMADD231PD (R10)(R12*1), Z4, Z3
 	VFMADD231PD 64(R10)(R12*1), Z5, Z2
 	ADDQ        $+128, R12
 	CMPQ        R12, R11
-	JL          loop20
+	JL          loop21
 
-done20:
+done21:
 	VMULPD  Z1, Z3, Z3
 	VMULPD  Z0, Z2, Z2
 	VMOVUPD Z3, (BX)(DI*1)
@@ -596,15 +625,15 @@ done20:
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop19
+	JL      loop20
 
-done19:
+done20:
 	ADDQ $+128, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop18
+	JL   loop19
 
-done18:
+done19:
 	VZEROUPPER
 	RET
 
@@ -619,9 +648,9 @@ TEXT ·tridiagonalizeAVX512(SB), NOSPLIT, $0-80
 	LEAQ   (AX), CX
 	MOVQ   $0x00000100, DX
 	CMPQ   DX, CX
-	JGE    done21
+	JGE    done22
 
-loop21:
+loop22:
 	ADDQ         $-128, CX
 	LEAQ         128(CX), BX
 	IMULQ        CX, BX
@@ -645,18 +674,18 @@ loop21:
 	VMOVUPD      Z4, Z4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, BX
-	JGE          done22
+	JGE          done23
 
-loop22:
+loop23:
 	VMOVUPD     (SI)(R8*1), Z6
 	VMOVUPD     64(SI)(R8*1), Z7
 	VFMADD231PD (SI)(R8*1), Z6, Z5
 	VFMADD231PD 64(SI)(R8*1), Z7, Z4
 	ADDQ        $+128, R8
 	CMPQ        R8, BX
-	JL          loop22
+	JL          loop23
 
-done22:
+done23:
 	VFMADD231PD  Z3, Z3, Z5
 	VFMADD231PD  Z2, Z2, Z4
 	VSQRTPD      Z5, Z5
@@ -689,9 +718,9 @@ done22:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done23
+	JGE          done24
 
-loop23:
+loop24:
 	MOVQ    m_base+24(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (SI)(DI*1), Z0
@@ -700,9 +729,9 @@ loop23:
 	VMULPD  64(R9)(DI*1), Z1, Z3
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done24
+	JGE     done25
 
-loop24:
+loop25:
 	VMOVUPD     (R9)(R10*1), Z6
 	VMOVUPD     64(R9)(R10*1), Z7
 	VFMADD231PD (SI)(R10*1), Z6, Z2
@@ -715,34 +744,34 @@ loop24:
 	VMOVUPD     Z9, 64(BX)(R10*1)
 	ADDQ        $+128, R10
 	CMPQ        R10, DI
-	JL          loop24
+	JL          loop25
 
-done24:
+done25:
 	VMOVUPD Z2, (BX)(DI*1)
 	VMOVUPD Z3, 64(BX)(DI*1)
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop23
+	JL      loop24
 
-done23:
+done24:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done25
+	JGE          done26
 
-loop25:
+loop26:
 	VMOVUPD     (SI)(DI*1), Z2
 	VMOVUPD     64(SI)(DI*1), Z3
 	VFMADD231PD (BX)(DI*1), Z2, Z1
 	VFMADD231PD 64(BX)(DI*1), Z3, Z0
 	ADDQ        $+128, DI
 	CMPQ        DI, CX
-	JL          loop25
+	JL          loop26
 
-done25:
+done26:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z2
 	VMULPD       Z2, Z4, Z3
 	VMULPD       Z2, Z5, Z2
@@ -753,9 +782,9 @@ done25:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done26
+	JGE          done27
 
-loop26:
+loop27:
 	MOVQ         m_base+24(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (SI)(DI*1), Z2
@@ -771,9 +800,9 @@ loop26:
 	LEAQ         128(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done27
+	JGE          done28
 
-loop27:
+loop28:
 	VMOVUPD      (R9)(R11*1), Z8
 	VMOVUPD      64(R9)(R11*1), Z9
 	VFNMADD231PD (BX)(R11*1), Z2, Z8
@@ -784,19 +813,19 @@ loop27:
 	VMOVUPD      Z9, 64(R9)(R11*1)
 	ADDQ         $+128, R11
 	CMPQ         R11, R10
-	JL           loop27
+	JL           loop28
 
-done27:
+done28:
 	ADDQ $+128, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop26
+	JL   loop27
 
-done26:
+done27:
 	CMPQ DX, CX
-	JL   loop21
+	JL   loop22
 
-done21:
+done22:
 	MOVQ    $0x00000000, CX
 	MOVQ    $0x00000000, DX
 	MOVQ    $0x00000100, BX
@@ -805,9 +834,9 @@ done21:
 	LEAQ    (CX), AX
 	LEAQ    (DX), CX
 	CMPQ    AX, BX
-	JGE     done28
+	JGE     done29
 
-loop28:
+loop29:
 	MOVQ    m_base+24(FP), DX
 	ADDQ    CX, DX
 	IMUL3Q  $0x00000003, AX, SI
@@ -824,9 +853,9 @@ loop28:
 	ADDQ    $+128, AX
 	ADDQ    AX, CX
 	CMPQ    AX, BX
-	JL      loop28
+	JL      loop29
 
-done28:
+done29:
 	MOVQ         t_base+0(FP), AX
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
@@ -857,9 +886,9 @@ TEXT ·rotateBackAVX512(SB), NOSPLIT, $0-104
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done29
+	JGE    done30
 
-loop29:
+loop30:
 	MOVQ    m_base+48(FP), BX
 	ADDQ    DX, BX
 	IMUL3Q  $0x00000003, CX, SI
@@ -873,9 +902,9 @@ loop29:
 	LEAQ    (DI), DI
 	LEAQ    (R8), R8
 	CMPQ    DI, CX
-	JGE     done30
+	JGE     done31
 
-loop30:
+loop31:
 	MOVQ    g_base+0(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (BX)(DI*1), Z2
@@ -884,9 +913,9 @@ loop30:
 	VMULPD  64(R9)(DI*1), Z3, Z5
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done31
+	JGE     done32
 
-loop31:
+loop32:
 	VMOVUPD     (R9)(R10*1), Z6
 	VMOVUPD     64(R9)(R10*1), Z7
 	VFMADD231PD (BX)(R10*1), Z6, Z4
@@ -899,34 +928,34 @@ loop31:
 	VMOVUPD     Z9, 64(SI)(R10*1)
 	ADDQ        $+128, R10
 	CMPQ        R10, DI
-	JL          loop31
+	JL          loop32
 
-done31:
+done32:
 	VMOVUPD Z4, (SI)(DI*1)
 	VMOVUPD Z5, 64(SI)(DI*1)
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop30
+	JL      loop31
 
-done30:
+done31:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z2
 	VMOVUPD      Z2, Z3
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done32
+	JGE          done33
 
-loop32:
+loop33:
 	VMOVUPD     (BX)(DI*1), Z4
 	VMOVUPD     64(BX)(DI*1), Z5
 	VFMADD231PD (SI)(DI*1), Z4, Z3
 	VFMADD231PD 64(SI)(DI*1), Z5, Z2
 	ADDQ        $+128, DI
 	CMPQ        DI, CX
-	JL          loop32
+	JL          loop33
 
-done32:
+done33:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Z4
 	VMULPD       Z4, Z0, Z5
 	VMULPD       Z4, Z1, Z4
@@ -937,9 +966,9 @@ done32:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done33
+	JGE          done34
 
-loop33:
+loop34:
 	MOVQ         g_base+0(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (BX)(DI*1), Z4
@@ -955,9 +984,9 @@ loop33:
 	LEAQ         128(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done34
+	JGE          done35
 
-loop34:
+loop35:
 	VMOVUPD      (R9)(R11*1), Z8
 	VMOVUPD      64(R9)(R11*1), Z9
 	VFNMADD231PD (SI)(R11*1), Z4, Z8
@@ -968,21 +997,21 @@ loop34:
 	VMOVUPD      Z9, 64(R9)(R11*1)
 	ADDQ         $+128, R11
 	CMPQ         R11, R10
-	JL           loop34
+	JL           loop35
 
-done34:
+done35:
 	ADDQ $+128, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop33
+	JL   loop34
 
-done33:
+done34:
 	LEAQ (CX), SI
 	LEAQ (DX), DI
 	CMPQ SI, AX
-	JGE  done35
+	JGE  done36
 
-loop35:
+loop36:
 	MOVQ         g_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z2
@@ -990,25 +1019,25 @@ loop35:
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, CX
-	JGE          done36
+	JGE          done37
 
-loop36:
+loop37:
 	VMOVUPD     (BX)(R9*1), Z4
 	VMOVUPD     64(BX)(R9*1), Z5
 	VFMADD231PD (R8)(R9*1), Z4, Z3
 	VFMADD231PD 64(R8)(R9*1), Z5, Z2
 	ADDQ        $+128, R9
 	CMPQ        R9, CX
-	JL          loop36
+	JL          loop37
 
-done36:
+done37:
 	VMULPD Z0, Z3, Z3
 	VMULPD Z1, Z2, Z2
 	MOVQ   $0x00000000, R9
 	CMPQ   R9, CX
-	JGE    done37
+	JGE    done38
 
-loop37:
+loop38:
 	VMOVUPD      (R8)(R9*1), Z4
 	VMOVUPD      64(R8)(R9*1), Z5
 	VFNMADD231PD (BX)(R9*1), Z3, Z4
@@ -1017,21 +1046,21 @@ loop37:
 	VMOVUPD      Z5, 64(R8)(R9*1)
 	ADDQ         $+128, R9
 	CMPQ         R9, CX
-	JL           loop37
+	JL           loop38
 
-done37:
+done38:
 	ADDQ $+128, SI
 	ADDQ SI, DI
 	CMPQ SI, AX
-	JL   loop35
+	JL   loop36
 
-done35:
+done36:
 	ADDQ $+128, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop29
+	JL   loop30
 
-done29:
+done30:
 	VZEROUPPER
 	RET
 
@@ -1049,9 +1078,9 @@ TEXT ·encloseAVX512(SB), NOSPLIT, $0-104
 	LEAQ         (AX), CX
 	MOVQ         $0x00000000, DX
 	CMPQ         DX, CX
-	JGE          done38
+	JGE          done39
 
-loop38:
+loop39:
 	ADDQ         $-128, CX
 	IMUL3Q       $0x00000003, CX, BX
 	MOVQ         t_base+0(FP), SI
@@ -1068,9 +1097,9 @@ loop38:
 	VMOVUPD      Z5, Z3
 	VMOVUPD      Z4, Z2
 	CMPQ         DX, CX
-	JL           loop38
+	JL           loop39
 
-done38:
+done39:
 	VADDPD       Z1, Z1, Z1
 	VADDPD       Z0, Z0, Z0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Z2
@@ -1108,9 +1137,9 @@ done38:
 	VMOVUPD      Z6, Z6
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done39
+	JGE          done40
 
-loop39:
+loop40:
 	IMUL3Q       $0x00000003, CX, DX
 	MOVQ         t_base+0(FP), BX
 	ADDQ         DX, BX
@@ -1154,9 +1183,9 @@ loop39:
 	VMOVUPD      Z9, 192(SI)
 	ADDQ         $+128, CX
 	CMPQ         CX, AX
-	JL           loop39
+	JL           loop40
 
-done39:
+done40:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
@@ -1166,9 +1195,9 @@ done39:
 	LEAQ         (AX), AX
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done40
+	JGE          done41
 
-loop40:
+loop41:
 	ADDQ    $-128, AX
 	IMUL3Q  $0x00000002, AX, DX
 	MOVQ    work_base+72(FP), BX
@@ -1182,9 +1211,9 @@ loop40:
 	VMOVUPD Z5, Z5
 	VMOVUPD Z4, Z4
 	CMPQ    CX, AX
-	JL      loop40
+	JL      loop41
 
-done40:
+done41:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Z4
 	VDIVPD       Z1, Z4, Z1
 	VDIVPD       Z0, Z4, Z0
@@ -1222,38 +1251,38 @@ TEXT ·logTridiagonalAVX512(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done41
+	JGE          done42
 
-loop41:
+loop42:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done42
+	JGE  done43
 
-loop42:
+loop43:
 	VMOVUPD Z0, (BX)(SI*1)
 	VMOVUPD Z0, 64(BX)(SI*1)
 	ADDQ    $+128, SI
 	CMPQ    SI, CX
-	JL      loop42
+	JL      loop43
 
-done42:
+done43:
 	VMOVUPD Z1, (BX)(CX*1)
 	VMOVUPD Z2, 64(BX)(CX*1)
 	ADDQ    $+128, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop41
+	JL      loop42
 
-done41:
+done42:
 	MOVQ poles_base+72(FP), CX
 	MOVQ poles_len+80(FP), DX
 	LEAQ (CX)(DX*8), DX
 	CMPQ CX, DX
-	JGE  done43
+	JGE  done44
 
-loop43:
+loop44:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
@@ -1268,9 +1297,9 @@ loop43:
 	VMOVUPD      Z6, Z6
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done44
+	JGE          done45
 
-loop44:
+loop45:
 	IMUL3Q       $0x00000003, BX, SI
 	MOVQ         t_base+24(FP), DI
 	ADDQ         SI, DI
@@ -1338,15 +1367,15 @@ loop44:
 	VMOVUPD      Z6, 960(R8)
 	ADDQ         $+128, BX
 	CMPQ         BX, AX
-	JL           loop44
+	JL           loop45
 
-done44:
+done45:
 	LEAQ (AX), BX
 	MOVQ $0x00000080, SI
 	CMPQ SI, BX
-	JGE  done45
+	JGE  done46
 
-loop45:
+loop46:
 	ADDQ        $-128, BX
 	IMUL3Q      $0x00000008, BX, DI
 	MOVQ        work_base+96(FP), R8
@@ -1392,17 +1421,17 @@ loop45:
 	VMOVUPD     Z2, -128(R8)
 	VMOVUPD     Z3, -64(R8)
 	CMPQ        SI, BX
-	JL          loop45
+	JL          loop46
 
-done45:
+done46:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, AX
-	JGE  done46
+	JGE  done47
 
-loop46:
+loop47:
 	MOVQ         dst_base+0(FP), DI
 	ADDQ         SI, DI
 	IMUL3Q       $0x00000008, BX, R8
@@ -1424,9 +1453,9 @@ loop46:
 	LEAQ         (R8), R8
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          done47
+	JGE          done48
 
-loop47:
+loop48:
 	ADDQ    $-128, R8
 	VADDPD  Z3, Z1, Z8
 	VADDPD  Z2, Z0, Z9
@@ -1448,20 +1477,20 @@ loop47:
 	VMULPD  448(R9), Z6, Z6
 	ADDQ    $-1024, R9
 	CMPQ    R10, R8
-	JL      loop47
+	JL      loop48
 
-done47:
+done48:
 	ADDQ $+128, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop46
+	JL   loop47
 
-done46:
+done47:
 	ADDQ $0x00000040, CX
 	CMPQ CX, DX
-	JL   loop43
+	JL   loop44
 
-done43:
+done44:
 	VZEROUPPER
 	RET
 
@@ -1478,66 +1507,66 @@ TEXT ·orthogonalizeAVX512(SB), NOSPLIT, $0-56
 	MOVQ         rows_base+0(FP), DX
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done48
+	JGE          done49
 
-loop48:
+loop49:
 	MOVQ rows_base+0(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, BX
-	JGE  done49
+	JGE  done50
 
-loop49:
+loop50:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z2
 	VMOVUPD      Z2, Z3
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done50
+	JGE          done51
 
-loop50:
+loop51:
 	VMOVUPD     (DX)(R8*1), Z4
 	VMOVUPD     64(DX)(R8*1), Z5
 	VFMADD231PD (DX)(R8*1), Z4, Z3
 	VFMADD231PD 64(DX)(R8*1), Z5, Z2
 	ADDQ        $+128, R8
 	CMPQ        R8, AX
-	JL          loop50
+	JL          loop51
 
-done50:
+done51:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z4
 	VMOVUPD      Z4, Z5
 	VMOVUPD      Z4, Z4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done51
+	JGE          done52
 
-loop51:
+loop52:
 	VMOVUPD     (SI)(R8*1), Z6
 	VMOVUPD     64(SI)(R8*1), Z7
 	VFMADD231PD (SI)(R8*1), Z6, Z5
 	VFMADD231PD 64(SI)(R8*1), Z7, Z4
 	ADDQ        $+128, R8
 	CMPQ        R8, AX
-	JL          loop51
+	JL          loop52
 
-done51:
+done52:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z6
 	VMOVUPD      Z6, Z7
 	VMOVUPD      Z6, Z6
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done52
+	JGE          done53
 
-loop52:
+loop53:
 	VMOVUPD     (DX)(R8*1), Z8
 	VMOVUPD     64(DX)(R8*1), Z9
 	VFMADD231PD (SI)(R8*1), Z8, Z7
 	VFMADD231PD 64(SI)(R8*1), Z9, Z6
 	ADDQ        $+128, R8
 	CMPQ        R8, AX
-	JL          loop52
+	JL          loop53
 
-done52:
+done53:
 	VDIVPD       Z3, Z7, Z8
 	VDIVPD       Z2, Z6, Z9
 	VDIVPD       Z5, Z7, Z10
@@ -1589,9 +1618,9 @@ done52:
 	VMULPD       Z3, Z4, Z3
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, CX
-	JGE          done53
+	JGE          done54
 
-loop53:
+loop54:
 	VMOVUPD      (DX)(R8*1), Z6
 	VMOVUPD      64(DX)(R8*1), Z7
 	VMOVUPD      (SI)(R8*1), Z8
@@ -1610,21 +1639,21 @@ loop53:
 	VMOVUPD      Z9, 64(SI)(R8*1)
 	ADDQ         $+128, R8
 	CMPQ         R8, CX
-	JL           loop53
+	JL           loop54
 
-done53:
+done54:
 	ADDQ CX, SI
 	ADDQ $+128, DI
 	CMPQ DI, BX
-	JL   loop49
+	JL   loop50
 
-done49:
+done50:
 	ADDQ CX, DX
 	ADDQ $+128, BX
 	CMPQ BX, AX
-	JL   loop48
+	JL   loop49
 
-done48:
+done49:
 	MOVQ    skew_base+24(FP), AX
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z0, 64(AX)
@@ -1647,9 +1676,9 @@ TEXT ·squaredNormAVX512(SB), NOSPLIT, $0-64
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done54
+	JGE          done55
 
-loop54:
+loop55:
 	MOVQ         m_base+24(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD offDiagonal+48(FP), Z2
@@ -1658,18 +1687,18 @@ loop54:
 	VMOVUPD      Z3, Z3
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done55
+	JGE          done56
 
-loop55:
+loop56:
 	VMOVUPD     (BX)(SI*1), Z5
 	VMOVUPD     64(BX)(SI*1), Z6
 	VFMADD231PD (BX)(SI*1), Z5, Z4
 	VFMADD231PD 64(BX)(SI*1), Z6, Z3
 	ADDQ        $+128, SI
 	CMPQ        SI, CX
-	JL          loop55
+	JL          loop56
 
-done55:
+done56:
 	VFMADD231PD Z4, Z2, Z1
 	VFMADD231PD Z3, Z2, Z0
 	VMOVUPD     (BX)(CX*1), Z2
@@ -1679,9 +1708,9 @@ done55:
 	ADDQ        $+128, CX
 	ADDQ        CX, DX
 	CMPQ        CX, AX
-	JL          loop54
+	JL          loop55
 
-done54:
+done55:
 	MOVQ    dst_base+0(FP), AX
 	VMOVUPD Z1, (AX)
 	VMOVUPD Z0, 64(AX)
@@ -1700,18 +1729,18 @@ TEXT ·polynomialAVX512(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done56
+	JGE          done57
 
-loop56:
+loop57:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 128(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done57
+	JGE  done58
 
-loop57:
+loop58:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -1721,26 +1750,26 @@ loop57:
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done58
+	JGE          done59
 
-loop58:
+loop59:
 	VMOVUPD     (R8)(R10*1), Z4
 	VMOVUPD     64(R8)(R10*1), Z5
 	VFMADD231PD (R9)(R10*1), Z4, Z3
 	VFMADD231PD 64(R9)(R10*1), Z5, Z2
 	ADDQ        $+128, R10
 	CMPQ        R10, BX
-	JL          loop58
+	JL          loop59
 
-done58:
+done59:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done59
+	JGE  done60
 
-loop59:
+loop60:
 	VMOVUPD     (R8)(R10*1), Z4
 	VMOVUPD     64(R8)(R10*1), Z5
 	VFMADD231PD (R9)(R11*1), Z4, Z3
@@ -1748,17 +1777,17 @@ loop59:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop59
+	JL          loop60
 
-done59:
+done60:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done60
+	JGE  done61
 
-loop60:
+loop61:
 	VMOVUPD     (R8)(R11*1), Z4
 	VMOVUPD     64(R8)(R11*1), Z5
 	VFMADD231PD (R9)(R11*1), Z4, Z3
@@ -1766,9 +1795,9 @@ loop60:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop60
+	JL          loop61
 
-done60:
+done61:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Z0, Z3, Z3
@@ -1782,9 +1811,9 @@ done60:
 	ADDQ        $+128, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop57
+	JL          loop58
 
-done57:
+done58:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Z2
@@ -1795,9 +1824,9 @@ done57:
 	ADDQ         $+128, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop56
+	JL           loop57
 
-done56:
+done57:
 	VZEROUPPER
 	RET
 
@@ -1812,33 +1841,33 @@ TEXT ·factorLQAVX512(SB), NOSPLIT, $0-80
 	LEAQ   (DX), DX
 	LEAQ   (BX), BX
 	CMPQ   DX, AX
-	JGE    done61
+	JGE    done62
 
-loop61:
+loop62:
 	MOVQ h_base+48(FP), SI
 	ADDQ BX, SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, DX
-	JGE  done62
+	JGE  done63
 
-loop62:
+loop63:
 	VMOVUPD (SI)(DI*1), Z0
 	VMOVUPD 64(SI)(DI*1), Z1
 	VMOVUPD Z0, (CX)(DI*1)
 	VMOVUPD Z1, 64(CX)(DI*1)
 	ADDQ    $+128, DI
 	CMPQ    DI, DX
-	JL      loop62
+	JL      loop63
 
-done62:
+done63:
 	MOVQ h_base+48(FP), SI
 	ADDQ DX, SI
 	LEAQ (DX), DI
 	LEAQ (BX), R8
 	CMPQ DI, AX
-	JGE  done63
+	JGE  done64
 
-loop63:
+loop64:
 	VMOVUPD (SI)(R8*1), Z0
 	VMOVUPD 64(SI)(R8*1), Z1
 	VMOVUPD Z0, (CX)(DI*1)
@@ -1846,25 +1875,25 @@ loop63:
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop63
+	JL      loop64
 
-done63:
+done64:
 	ADDQ AX, CX
 	ADDQ $+128, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop61
+	JL   loop62
 
-done61:
+done62:
 	MOVQ q_base+24(FP), CX
 	MOVQ $0x00000000, DX
 	MOVQ $0x00000000, BX
 	LEAQ (DX), DX
 	LEAQ (BX), BX
 	CMPQ DX, AX
-	JGE  done64
+	JGE  done65
 
-loop64:
+loop65:
 	MOVQ         c_base+0(FP), SI
 	ADDQ         DX, SI
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
@@ -1872,18 +1901,18 @@ loop64:
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done65
+	JGE          done66
 
-loop65:
+loop66:
 	VMOVUPD     (CX)(DI*1), Z2
 	VMOVUPD     64(CX)(DI*1), Z3
 	VFMADD231PD (CX)(DI*1), Z2, Z1
 	VFMADD231PD 64(CX)(DI*1), Z3, Z0
 	ADDQ        $+128, DI
 	CMPQ        DI, AX
-	JL          loop65
+	JL          loop66
 
-done65:
+done66:
 	VSQRTPD      Z1, Z1
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z1, (SI)(BX*1)
@@ -1893,18 +1922,18 @@ done65:
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done66
+	JGE          done67
 
-loop66:
+loop67:
 	VMULPD  (CX)(DI*1), Z1, Z2
 	VMULPD  64(CX)(DI*1), Z0, Z3
 	VMOVUPD Z2, (CX)(DI*1)
 	VMOVUPD Z3, 64(CX)(DI*1)
 	ADDQ    $+128, DI
 	CMPQ    DI, AX
-	JL      loop66
+	JL      loop67
 
-done66:
+done67:
 	ADDQ  AX, CX
 	LEAQ  (CX), DI
 	LEAQ  (CX), R8
@@ -1916,33 +1945,33 @@ done66:
 	LEAQ  (R9), R9
 	LEAQ  (R10), R10
 	CMPQ  R9, AX
-	JGE   done67
+	JGE   done68
 
-loop67:
+loop68:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done68
+	JGE          done69
 
-loop68:
+loop69:
 	VMOVUPD     (R8)(R11*1), Z2
 	VMOVUPD     64(R8)(R11*1), Z3
 	VFMADD231PD (DI)(R11*1), Z2, Z1
 	VFMADD231PD 64(DI)(R11*1), Z3, Z0
 	ADDQ        $+128, R11
 	CMPQ        R11, AX
-	JL          loop68
+	JL          loop69
 
-done68:
+done69:
 	VMOVUPD Z1, (SI)(R10*1)
 	VMOVUPD Z0, 64(SI)(R10*1)
 	MOVQ    $0x00000000, R11
 	CMPQ    R11, AX
-	JGE     done69
+	JGE     done70
 
-loop69:
+loop70:
 	VMOVUPD      (DI)(R11*1), Z2
 	VMOVUPD      64(DI)(R11*1), Z3
 	VFNMADD231PD (R8)(R11*1), Z1, Z2
@@ -1951,22 +1980,22 @@ loop69:
 	VMOVUPD      Z3, 64(DI)(R11*1)
 	ADDQ         $+128, R11
 	CMPQ         R11, AX
-	JL           loop69
+	JL           loop70
 
-done69:
+done70:
 	ADDQ AX, DI
 	ADDQ $+128, R9
 	ADDQ R9, R10
 	CMPQ R9, AX
-	JL   loop67
+	JL   loop68
 
-done67:
+done68:
 	ADDQ $+128, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop64
+	JL   loop65
 
-done64:
+done65:
 	VZEROUPPER
 	RET
 
@@ -1982,17 +2011,17 @@ TEXT ·conjugateAVX512(SB), NOSPLIT, $0-104
 	LEAQ   (BX), BX
 	LEAQ   (SI), SI
 	CMPQ   BX, AX
-	JGE    done70
+	JGE    done71
 
-loop70:
+loop71:
 	MOVQ $0x00000000, DI
 	MOVQ $0x00000000, R8
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, AX
-	JGE  done71
+	JGE  done72
 
-loop71:
+loop72:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
@@ -2000,26 +2029,26 @@ loop71:
 	ADDQ         R8, R9
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, DI
-	JGE          done72
+	JGE          done73
 
-loop72:
+loop73:
 	VMOVUPD     (R9)(R10*1), Z2
 	VMOVUPD     64(R9)(R10*1), Z3
 	VFMADD231PD (CX)(R10*1), Z2, Z1
 	VFMADD231PD 64(CX)(R10*1), Z3, Z0
 	ADDQ        $+128, R10
 	CMPQ        R10, DI
-	JL          loop72
+	JL          loop73
 
-done72:
+done73:
 	MOVQ w_base+48(FP), R9
 	ADDQ DI, R9
 	LEAQ (DI), R10
 	LEAQ (R8), R11
 	CMPQ R10, AX
-	JGE  done73
+	JGE  done74
 
-loop73:
+loop74:
 	VMOVUPD     (R9)(R11*1), Z2
 	VMOVUPD     64(R9)(R11*1), Z3
 	VFMADD231PD (CX)(R10*1), Z2, Z1
@@ -2027,58 +2056,340 @@ loop73:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop73
+	JL          loop74
 
-done73:
+done74:
 	VMOVUPD Z1, (DX)(DI*1)
 	VMOVUPD Z0, 64(DX)(DI*1)
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop71
+	JL      loop72
 
-done71:
+done72:
 	MOVQ dst_base+0(FP), DI
 	ADDQ SI, DI
 	MOVQ q_base+24(FP), R8
 	LEAQ 128(BX), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  done74
+	JGE  done75
 
-loop74:
+loop75:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done75
+	JGE          done76
 
-loop75:
+loop76:
 	VMOVUPD     (DX)(R11*1), Z2
 	VMOVUPD     64(DX)(R11*1), Z3
 	VFMADD231PD (R8)(R11*1), Z2, Z1
 	VFMADD231PD 64(R8)(R11*1), Z3, Z0
 	ADDQ        $+128, R11
 	CMPQ        R11, AX
-	JL          loop75
+	JL          loop76
 
-done75:
+done76:
 	VMOVUPD Z1, (DI)(R10*1)
 	VMOVUPD Z0, 64(DI)(R10*1)
 	ADDQ    AX, R8
 	ADDQ    $+128, R10
 	CMPQ    R10, R9
-	JL      loop74
+	JL      loop75
 
-done74:
+done75:
 	ADDQ AX, CX
 	ADDQ $+128, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop70
+	JL   loop71
 
-done70:
+done71:
+	VZEROUPPER
+	RET
+
+// func addTileAVX512(c []float64, a []float64, b []float64, stride int, d int)
+// Requires: AVX, AVX512F
+TEXT ·addTileAVX512(SB), NOSPLIT, $0-88
+	MOVQ    d+80(FP), AX
+	IMUL3Q  $0x00000080, AX, AX
+	MOVQ    stride+72(FP), AX
+	IMUL3Q  $0x00000008, AX, AX
+	MOVQ    $0x00000000, CX
+	MOVQ    a_base+24(FP), DX
+	LEAQ    (DX), BX
+	ADDQ    AX, BX
+	LEAQ    (BX), SI
+	ADDQ    AX, SI
+	LEAQ    (SI), DI
+	ADDQ    AX, DI
+	MOVQ    b_base+48(FP), R8
+	MOVQ    c_base+0(FP), R9
+	LEAQ    (R9), R10
+	ADDQ    AX, R10
+	LEAQ    (R10), R11
+	ADDQ    AX, R11
+	LEAQ    (R11), R12
+	ADDQ    AX, R12
+	VMOVUPD (R9), Z0
+	VMOVUPD 64(R9), Z1
+	VMOVUPD (R10), Z2
+	VMOVUPD 64(R10), Z3
+	VMOVUPD (R11), Z4
+	VMOVUPD 64(R11), Z5
+	VMOVUPD (R12), Z6
+	VMOVUPD 64(R12), Z7
+	MOVQ    d+80(FP), R13
+	IMUL3Q  $0x00000008, R13, R13
+	CMPQ    CX, R13
+	JGE     done77
+
+loop77:
+	VMOVUPD      (R8), Z8
+	VMOVUPD      64(R8), Z9
+	VBROADCASTSD (DX)(CX*1), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (BX)(CX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (SI)(CX*1), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (DI)(CX*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         AX, R8
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, R13
+	JL           loop77
+
+done77:
+	VMOVUPD Z0, (R9)
+	VMOVUPD Z1, 64(R9)
+	VMOVUPD Z2, (R10)
+	VMOVUPD Z3, 64(R10)
+	VMOVUPD Z4, (R11)
+	VMOVUPD Z5, 64(R11)
+	VMOVUPD Z6, (R12)
+	VMOVUPD Z7, 64(R12)
+	VZEROUPPER
+	RET
+
+// func reflectRowsAVX512(m []float64, u []float64, p []float64, nextU []float64, nextP []float64, stride int, rows int, d int)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·reflectRowsAVX512(SB), NOSPLIT, $0-144
+	MOVQ   d+136(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	MOVQ   m_base+0(FP), CX
+	MOVQ   u_base+24(FP), DX
+	MOVQ   p_base+48(FP), BX
+	MOVQ   nextU_base+72(FP), SI
+	MOVQ   nextP_base+96(FP), DI
+	MOVQ   stride+120(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	MOVQ   rows+128(FP), R9
+	IMUL3Q $0x00000008, R9, R9
+	MOVQ   $0x00000000, R10
+	MOVQ   $0x00000000, R11
+	CMPQ   R11, AX
+	JGE    done78
+
+loop78:
+	LEAQ    128(R11), R12
+	CMPQ    R9, R12
+	CMOVQLT R9, R12
+	CMPQ    R10, R12
+	JGE     done79
+
+loop79:
+	VBROADCASTSD (DX)(R10*1), Z0
+	VBROADCASTSD (BX)(R10*1), Z1
+	VBROADCASTSD (SI)(R10*1), Z2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z3
+	VMOVUPD      Z3, Z4
+	VMOVUPD      Z3, Z3
+	MOVQ         $0x00000000, R13
+	CMPQ         R13, R11
+	JGE          done80
+
+loop80:
+	VMOVUPD      (DI)(R13*1), Z5
+	VMOVUPD      64(DI)(R13*1), Z6
+	VMOVUPD      (CX)(R13*1), Z7
+	VMOVUPD      64(CX)(R13*1), Z8
+	VFNMADD231PD (BX)(R13*1), Z0, Z7
+	VFNMADD231PD 64(BX)(R13*1), Z0, Z8
+	VFNMADD231PD (DX)(R13*1), Z1, Z7
+	VFNMADD231PD 64(DX)(R13*1), Z1, Z8
+	VMOVUPD      Z7, (CX)(R13*1)
+	VMOVUPD      Z8, 64(CX)(R13*1)
+	VFMADD231PD  (SI)(R13*1), Z7, Z4
+	VFMADD231PD  64(SI)(R13*1), Z8, Z3
+	VFMADD231PD  Z2, Z7, Z5
+	VFMADD231PD  Z2, Z8, Z6
+	VMOVUPD      Z5, (DI)(R13*1)
+	VMOVUPD      Z6, 64(DI)(R13*1)
+	ADDQ         $+128, R13
+	CMPQ         R13, R11
+	JL           loop80
+
+done80:
+	VMOVUPD       (CX)(R11*1), Z2
+	VMOVUPD       64(CX)(R11*1), Z5
+	VFNMADD231PD  (BX)(R11*1), Z0, Z2
+	VFNMADD231PD  64(BX)(R11*1), Z0, Z5
+	VFNMADD231PD  (DX)(R11*1), Z1, Z2
+	VFNMADD231PD  64(DX)(R11*1), Z1, Z5
+	VMOVUPD       Z2, (CX)(R11*1)
+	VMOVUPD       Z5, 64(CX)(R11*1)
+	VFMADD231PD   (SI)(R11*1), Z2, Z4
+	VFMADD231PD   64(SI)(R11*1), Z5, Z3
+	VADDPD        Z4, Z3, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VHADDPD       X0, X0, X0
+	VMOVSD        X0, (DI)(R10*1)
+	ADDQ          R8, CX
+	ADDQ          $0x00000008, R10
+	CMPQ          R10, R12
+	JL            loop79
+
+done79:
+	ADDQ $+128, R11
+	CMPQ R11, AX
+	JL   loop78
+
+done78:
+	CMPQ R10, R9
+	JGE  done81
+
+loop81:
+	VBROADCASTSD (BX)(R10*1), Z0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z1
+	VMOVUPD      Z1, Z2
+	VMOVUPD      Z1, Z1
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done82
+
+loop82:
+	VMOVUPD      (CX)(R11*1), Z3
+	VMOVUPD      64(CX)(R11*1), Z4
+	VFNMADD231PD (DX)(R11*1), Z0, Z3
+	VFNMADD231PD 64(DX)(R11*1), Z0, Z4
+	VMOVUPD      Z3, (CX)(R11*1)
+	VMOVUPD      Z4, 64(CX)(R11*1)
+	VFMADD231PD  (SI)(R11*1), Z3, Z2
+	VFMADD231PD  64(SI)(R11*1), Z4, Z1
+	ADDQ         $+128, R11
+	CMPQ         R11, AX
+	JL           loop82
+
+done82:
+	VADDPD        Z2, Z1, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VHADDPD       X0, X0, X0
+	VMOVSD        X0, (DI)(R10*1)
+	ADDQ          R8, CX
+	ADDQ          $0x00000008, R10
+	CMPQ          R10, R9
+	JL            loop81
+
+done81:
+	VZEROUPPER
+	RET
+
+// func addDecaysAVX512(dst []float64, records []float64, unit []float64, stride int, d int)
+// Requires: AVX, AVX512F
+TEXT ·addDecaysAVX512(SB), NOSPLIT, $0-88
+	MOVQ         d+80(FP), AX
+	IMUL3Q       $0x00000080, AX, AX
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         records_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	IMUL3Q       $0x00000008, DX, DX
+	MOVQ         d+80(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	MOVQ         unit_base+48(FP), SI
+	ADDQ         BX, SI
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z2
+	VMOVUPD      Z2, Z3
+	VMOVUPD      Z2, Z2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z4
+	VMOVUPD      Z4, Z5
+	VMOVUPD      Z4, Z4
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z6
+	VMOVUPD      Z6, Z7
+	VMOVUPD      Z6, Z6
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, BX
+	JGE          done83
+
+loop83:
+	VMOVUPD      (AX), Z8
+	VMOVUPD      64(AX), Z9
+	VMOVUPD      (SI), Z10
+	VMOVUPD      64(SI), Z11
+	VBROADCASTSD (CX), Z12
+	VFMADD231PD  Z1, Z12, Z10
+	VFMADD231PD  Z0, Z12, Z11
+	VMOVUPD      Z10, Z1
+	VMOVUPD      Z11, Z0
+	VBROADCASTSD 32(CX), Z10
+	VFMADD231PD  Z1, Z10, Z8
+	VFMADD231PD  Z0, Z10, Z9
+	VMOVUPD      (SI), Z10
+	VMOVUPD      64(SI), Z11
+	VBROADCASTSD 8(CX), Z12
+	VFMADD231PD  Z3, Z12, Z10
+	VFMADD231PD  Z2, Z12, Z11
+	VMOVUPD      Z10, Z3
+	VMOVUPD      Z11, Z2
+	VBROADCASTSD 40(CX), Z10
+	VFMADD231PD  Z3, Z10, Z8
+	VFMADD231PD  Z2, Z10, Z9
+	VMOVUPD      (SI), Z10
+	VMOVUPD      64(SI), Z11
+	VBROADCASTSD 16(CX), Z12
+	VFMADD231PD  Z5, Z12, Z10
+	VFMADD231PD  Z4, Z12, Z11
+	VMOVUPD      Z10, Z5
+	VMOVUPD      Z11, Z4
+	VBROADCASTSD 48(CX), Z10
+	VFMADD231PD  Z5, Z10, Z8
+	VFMADD231PD  Z4, Z10, Z9
+	VMOVUPD      (SI), Z10
+	VMOVUPD      64(SI), Z11
+	VBROADCASTSD 24(CX), Z12
+	VFMADD231PD  Z7, Z12, Z10
+	VFMADD231PD  Z6, Z12, Z11
+	VMOVUPD      Z10, Z7
+	VMOVUPD      Z11, Z6
+	VBROADCASTSD 56(CX), Z10
+	VFMADD231PD  Z7, Z10, Z8
+	VFMADD231PD  Z6, Z10, Z9
+	VMOVUPD      Z8, (AX)
+	VMOVUPD      Z9, 64(AX)
+	ADDQ         DX, AX
+	ADDQ         $+64, CX
+	ADDQ         $-8, SI
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, BX
+	JL           loop83
+
+done83:
 	VZEROUPPER
 	RET
 
@@ -2119,9 +2430,9 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done76
+	JGE    done84
 
-loop76:
+loop84:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVSD     (SI)(BX*8), X0
@@ -2139,9 +2450,9 @@ loop76:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop76
+	JL         loop84
 
-done76:
+done84:
 	VZEROUPPER
 	RET
 
@@ -2182,9 +2493,9 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done77
+	JGE    done85
 
-loop77:
+loop85:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVUPD    (CX)(R14*1), X0
@@ -2202,9 +2513,9 @@ loop77:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop77
+	JL         loop85
 
-done77:
+done85:
 	VZEROUPPER
 	RET
 
@@ -2220,25 +2531,25 @@ TEXT ·weighAVX2(SB), NOSPLIT, $0-48
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done78
+	JGE          done86
 
-loop78:
+loop86:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done79
+	JGE  done87
 
-loop79:
+loop87:
 	VMULPD  (BX)(SI*1), Y1, Y2
 	VMULPD  32(BX)(SI*1), Y1, Y3
 	VMOVUPD Y2, (BX)(SI*1)
 	VMOVUPD Y3, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop79
+	JL      loop87
 
-done79:
+done87:
 	VMULPD  (BX)(CX*1), Y0, Y2
 	VMULPD  32(BX)(CX*1), Y0, Y3
 	VMOVUPD Y2, (BX)(CX*1)
@@ -2246,9 +2557,38 @@ done79:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop78
+	JL      loop86
 
-done78:
+done86:
+	VZEROUPPER
+	RET
+
+// func accumulateAVX2(sum []float64, m []float64, weights []float64, d int)
+// Requires: AVX, FMA3
+TEXT ·accumulateAVX2(SB), NOSPLIT, $0-80
+	MOVQ    d+72(FP), AX
+	IMUL3Q  $0x00000040, AX, AX
+	MOVQ    sum_base+0(FP), CX
+	MOVQ    m_base+24(FP), DX
+	MOVQ    weights_base+48(FP), BX
+	VMOVUPD (BX), Y0
+	VMOVUPD 32(BX), Y1
+	MOVQ    $0x00000000, BX
+	CMPQ    BX, AX
+	JGE     done88
+
+loop88:
+	VMOVUPD     (CX)(BX*1), Y2
+	VMOVUPD     32(CX)(BX*1), Y3
+	VFMADD231PD (DX)(BX*1), Y0, Y2
+	VFMADD231PD 32(DX)(BX*1), Y1, Y3
+	VMOVUPD     Y2, (CX)(BX*1)
+	VMOVUPD     Y3, 32(CX)(BX*1)
+	ADDQ        $+64, BX
+	CMPQ        BX, AX
+	JL          loop88
+
+done88:
 	VZEROUPPER
 	RET
 
@@ -2262,9 +2602,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-56
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done80
+	JGE    done89
 
-loop80:
+loop89:
 	MOVQ         c_base+0(FP), BX
 	ADDQ         DX, BX
 	MOVQ         l_base+24(FP), SI
@@ -2278,9 +2618,9 @@ loop80:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, R9
-	JGE          done81
+	JGE          done90
 
-loop81:
+loop90:
 	VMOVUPD (BX)(DI*1), Y2
 	VMOVUPD 32(BX)(DI*1), Y3
 	MOVQ    c_base+0(FP), R10
@@ -2288,9 +2628,9 @@ loop81:
 	LEAQ    (DI), R11
 	LEAQ    (R8), R12
 	CMPQ    R11, CX
-	JGE     done82
+	JGE     done91
 
-loop82:
+loop91:
 	VMOVUPD      (SI)(R11*1), Y4
 	VMOVUPD      32(SI)(R11*1), Y5
 	VFNMADD231PD (R10)(R12*1), Y4, Y2
@@ -2298,9 +2638,9 @@ loop82:
 	ADDQ         $+64, R11
 	ADDQ         R11, R12
 	CMPQ         R11, CX
-	JL           loop82
+	JL           loop91
 
-done82:
+done91:
 	VMULPD  Y1, Y2, Y2
 	VMULPD  Y0, Y3, Y3
 	VMOVUPD Y2, (BX)(DI*1)
@@ -2308,15 +2648,15 @@ done82:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop81
+	JL      loop90
 
-done81:
+done90:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop80
+	JL   loop89
 
-done80:
+done89:
 	VZEROUPPER
 	RET
 
@@ -2330,9 +2670,9 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done83
+	JGE    done92
 
-loop83:
+loop92:
 	MOVQ l_base+24(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2341,9 +2681,9 @@ loop83:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, R8
-	JGE  done84
+	JGE  done93
 
-loop84:
+loop93:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2353,9 +2693,9 @@ loop84:
 	LEAQ         (SI), R11
 	LEAQ         (DI), R12
 	CMPQ         R11, R10
-	JGE          done85
+	JGE          done94
 
-loop85:
+loop94:
 	VMOVUPD     (BX)(R11*1), Y2
 	VMOVUPD     32(BX)(R11*1), Y3
 	VFMADD231PD (R9)(R12*1), Y2, Y1
@@ -2363,9 +2703,9 @@ loop85:
 	ADDQ        $+64, R11
 	ADDQ        R11, R12
 	CMPQ        R11, R10
-	JL          loop85
+	JL          loop94
 
-done85:
+done94:
 	MOVQ    dst_base+0(FP), R9
 	ADDQ    DX, R9
 	VMOVUPD Y1, (R9)(SI*1)
@@ -2373,15 +2713,15 @@ done85:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, R8
-	JL      loop84
+	JL      loop93
 
-done84:
+done93:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop83
+	JL   loop92
 
-done83:
+done92:
 	VZEROUPPER
 	RET
 
@@ -2395,9 +2735,9 @@ TEXT ·choleskyAVX2(SB), NOSPLIT, $0-32
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done86
+	JGE    done95
 
-loop86:
+loop95:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2405,9 +2745,9 @@ loop86:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, CX
-	JGE  done87
+	JGE  done96
 
-loop87:
+loop96:
 	MOVQ         m_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -2415,18 +2755,18 @@ loop87:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, SI
-	JGE          done88
+	JGE          done97
 
-loop88:
+loop97:
 	VMOVUPD     (BX)(R9*1), Y2
 	VMOVUPD     32(BX)(R9*1), Y3
 	VFMADD231PD (R8)(R9*1), Y2, Y1
 	VFMADD231PD 32(R8)(R9*1), Y3, Y0
 	ADDQ        $+64, R9
 	CMPQ        R9, SI
-	JL          loop88
+	JL          loop97
 
-done88:
+done97:
 	VMOVUPD (BX)(SI*1), Y2
 	VMOVUPD 32(BX)(SI*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2438,26 +2778,26 @@ done88:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, CX
-	JL      loop87
+	JL      loop96
 
-done87:
+done96:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done89
+	JGE          done98
 
-loop89:
+loop98:
 	VMOVUPD     (BX)(SI*1), Y2
 	VMOVUPD     32(BX)(SI*1), Y3
 	VFMADD231PD (BX)(SI*1), Y2, Y1
 	VFMADD231PD 32(BX)(SI*1), Y3, Y0
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop89
+	JL          loop98
 
-done89:
+done98:
 	VMOVUPD (BX)(CX*1), Y2
 	VMOVUPD 32(BX)(CX*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2469,9 +2809,9 @@ done89:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop86
+	JL      loop95
 
-done86:
+done95:
 	VZEROUPPER
 	RET
 
@@ -2489,18 +2829,18 @@ TEXT ·gramAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, DX
-	JGE          done90
+	JGE          done99
 
-loop90:
+loop99:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (CX)(BX*1), Y2, Y1
 	VFMADD231PD 32(CX)(BX*1), Y3, Y0
 	ADDQ        $+64, BX
 	CMPQ        BX, DX
-	JL          loop90
+	JL          loop99
 
-done90:
+done99:
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
 	VANDPD       Y1, Y2, Y1
 	VANDPD       Y0, Y2, Y0
@@ -2515,9 +2855,9 @@ done90:
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done91
+	JGE          done100
 
-loop91:
+loop100:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ b_base+48(FP), SI
@@ -2528,9 +2868,9 @@ loop91:
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, R9
-	JGE  done92
+	JGE  done101
 
-loop92:
+loop101:
 	MOVQ         b_base+48(FP), R10
 	ADDQ         R8, R10
 	LEAQ         64(DI), R11
@@ -2539,18 +2879,18 @@ loop92:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R12
 	CMPQ         R12, R11
-	JGE          done93
+	JGE          done102
 
-loop93:
+loop102:
 	VMOVUPD     (SI)(R12*1), Y4
 	VMOVUPD     32(SI)(R12*1), Y5
 	VFMADD231PD (R10)(R12*1), Y4, Y3
 	VFMADD231PD 32(R10)(R12*1), Y5, Y2
 	ADDQ        $+64, R12
 	CMPQ        R12, R11
-	JL          loop93
+	JL          loop102
 
-done93:
+done102:
 	VMULPD  Y1, Y3, Y3
 	VMULPD  Y0, Y2, Y2
 	VMOVUPD Y3, (BX)(DI*1)
@@ -2558,15 +2898,15 @@ done93:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop92
+	JL      loop101
 
-done92:
+done101:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop91
+	JL   loop100
 
-done91:
+done100:
 	VZEROUPPER
 	RET
 
@@ -2578,9 +2918,9 @@ TEXT ·tridiagonalizeAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (AX), CX
 	MOVQ   $0x00000080, DX
 	CMPQ   DX, CX
-	JGE    done94
+	JGE    done103
 
-loop94:
+loop103:
 	ADDQ         $-64, CX
 	LEAQ         64(CX), BX
 	IMULQ        CX, BX
@@ -2604,18 +2944,18 @@ loop94:
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, BX
-	JGE          done95
+	JGE          done104
 
-loop95:
+loop104:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, BX
-	JL          loop95
+	JL          loop104
 
-done95:
+done104:
 	VFMADD231PD  Y3, Y3, Y5
 	VFMADD231PD  Y2, Y2, Y4
 	VSQRTPD      Y5, Y5
@@ -2648,9 +2988,9 @@ done95:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done96
+	JGE          done105
 
-loop96:
+loop105:
 	MOVQ    m_base+24(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (SI)(DI*1), Y0
@@ -2659,9 +2999,9 @@ loop96:
 	VMULPD  32(R9)(DI*1), Y1, Y3
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done97
+	JGE     done106
 
-loop97:
+loop106:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (SI)(R10*1), Y6, Y2
@@ -2674,34 +3014,34 @@ loop97:
 	VMOVUPD     Y9, 32(BX)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop97
+	JL          loop106
 
-done97:
+done106:
 	VMOVUPD Y2, (BX)(DI*1)
 	VMOVUPD Y3, 32(BX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop96
+	JL      loop105
 
-done96:
+done105:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done98
+	JGE          done107
 
-loop98:
+loop107:
 	VMOVUPD     (SI)(DI*1), Y2
 	VMOVUPD     32(SI)(DI*1), Y3
 	VFMADD231PD (BX)(DI*1), Y2, Y1
 	VFMADD231PD 32(BX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop98
+	JL          loop107
 
-done98:
+done107:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y4, Y3
 	VMULPD       Y2, Y5, Y2
@@ -2712,9 +3052,9 @@ done98:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done99
+	JGE          done108
 
-loop99:
+loop108:
 	MOVQ         m_base+24(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (SI)(DI*1), Y2
@@ -2730,9 +3070,9 @@ loop99:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done100
+	JGE          done109
 
-loop100:
+loop109:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (BX)(R11*1), Y2, Y8
@@ -2743,19 +3083,19 @@ loop100:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop100
+	JL           loop109
 
-done100:
+done109:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop99
+	JL   loop108
 
-done99:
+done108:
 	CMPQ DX, CX
-	JL   loop94
+	JL   loop103
 
-done94:
+done103:
 	MOVQ    $0x00000000, CX
 	MOVQ    $0x00000000, DX
 	MOVQ    $0x00000080, BX
@@ -2764,9 +3104,9 @@ done94:
 	LEAQ    (CX), AX
 	LEAQ    (DX), CX
 	CMPQ    AX, BX
-	JGE     done101
+	JGE     done110
 
-loop101:
+loop110:
 	MOVQ    m_base+24(FP), DX
 	ADDQ    CX, DX
 	IMUL3Q  $0x00000003, AX, SI
@@ -2783,9 +3123,9 @@ loop101:
 	ADDQ    $+64, AX
 	ADDQ    AX, CX
 	CMPQ    AX, BX
-	JL      loop101
+	JL      loop110
 
-done101:
+done110:
 	MOVQ         t_base+0(FP), AX
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
@@ -2807,9 +3147,9 @@ TEXT ·rotateBackAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done102
+	JGE    done111
 
-loop102:
+loop111:
 	MOVQ    m_base+48(FP), BX
 	ADDQ    DX, BX
 	IMUL3Q  $0x00000003, CX, SI
@@ -2823,9 +3163,9 @@ loop102:
 	LEAQ    (DI), DI
 	LEAQ    (R8), R8
 	CMPQ    DI, CX
-	JGE     done103
+	JGE     done112
 
-loop103:
+loop112:
 	MOVQ    g_base+0(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (BX)(DI*1), Y2
@@ -2834,9 +3174,9 @@ loop103:
 	VMULPD  32(R9)(DI*1), Y3, Y5
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done104
+	JGE     done113
 
-loop104:
+loop113:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (BX)(R10*1), Y6, Y4
@@ -2849,34 +3189,34 @@ loop104:
 	VMOVUPD     Y9, 32(SI)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop104
+	JL          loop113
 
-done104:
+done113:
 	VMOVUPD Y4, (SI)(DI*1)
 	VMOVUPD Y5, 32(SI)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop103
+	JL      loop112
 
-done103:
+done112:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done105
+	JGE          done114
 
-loop105:
+loop114:
 	VMOVUPD     (BX)(DI*1), Y4
 	VMOVUPD     32(BX)(DI*1), Y5
 	VFMADD231PD (SI)(DI*1), Y4, Y3
 	VFMADD231PD 32(SI)(DI*1), Y5, Y2
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop105
+	JL          loop114
 
-done105:
+done114:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y0, Y5
 	VMULPD       Y4, Y1, Y4
@@ -2887,9 +3227,9 @@ done105:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done106
+	JGE          done115
 
-loop106:
+loop115:
 	MOVQ         g_base+0(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (BX)(DI*1), Y4
@@ -2905,9 +3245,9 @@ loop106:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done107
+	JGE          done116
 
-loop107:
+loop116:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (SI)(R11*1), Y4, Y8
@@ -2918,21 +3258,21 @@ loop107:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop107
+	JL           loop116
 
-done107:
+done116:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop106
+	JL   loop115
 
-done106:
+done115:
 	LEAQ (CX), SI
 	LEAQ (DX), DI
 	CMPQ SI, AX
-	JGE  done108
+	JGE  done117
 
-loop108:
+loop117:
 	MOVQ         g_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
@@ -2940,25 +3280,25 @@ loop108:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, CX
-	JGE          done109
+	JGE          done118
 
-loop109:
+loop118:
 	VMOVUPD     (BX)(R9*1), Y4
 	VMOVUPD     32(BX)(R9*1), Y5
 	VFMADD231PD (R8)(R9*1), Y4, Y3
 	VFMADD231PD 32(R8)(R9*1), Y5, Y2
 	ADDQ        $+64, R9
 	CMPQ        R9, CX
-	JL          loop109
+	JL          loop118
 
-done109:
+done118:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y2, Y2
 	MOVQ   $0x00000000, R9
 	CMPQ   R9, CX
-	JGE    done110
+	JGE    done119
 
-loop110:
+loop119:
 	VMOVUPD      (R8)(R9*1), Y4
 	VMOVUPD      32(R8)(R9*1), Y5
 	VFNMADD231PD (BX)(R9*1), Y3, Y4
@@ -2967,21 +3307,21 @@ loop110:
 	VMOVUPD      Y5, 32(R8)(R9*1)
 	ADDQ         $+64, R9
 	CMPQ         R9, CX
-	JL           loop110
+	JL           loop119
 
-done110:
+done119:
 	ADDQ $+64, SI
 	ADDQ SI, DI
 	CMPQ SI, AX
-	JL   loop108
+	JL   loop117
 
-done108:
+done117:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop102
+	JL   loop111
 
-done102:
+done111:
 	VZEROUPPER
 	RET
 
@@ -2999,9 +3339,9 @@ TEXT ·encloseAVX2(SB), NOSPLIT, $0-104
 	LEAQ         (AX), CX
 	MOVQ         $0x00000000, DX
 	CMPQ         DX, CX
-	JGE          done111
+	JGE          done120
 
-loop111:
+loop120:
 	ADDQ         $-64, CX
 	IMUL3Q       $0x00000003, CX, BX
 	MOVQ         t_base+0(FP), SI
@@ -3018,9 +3358,9 @@ loop111:
 	VMOVUPD      Y5, Y3
 	VMOVUPD      Y4, Y2
 	CMPQ         DX, CX
-	JL           loop111
+	JL           loop120
 
-done111:
+done120:
 	VADDPD       Y1, Y1, Y1
 	VADDPD       Y0, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
@@ -3058,9 +3398,9 @@ done111:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done112
+	JGE          done121
 
-loop112:
+loop121:
 	IMUL3Q       $0x00000003, CX, DX
 	MOVQ         t_base+0(FP), BX
 	ADDQ         DX, BX
@@ -3104,9 +3444,9 @@ loop112:
 	VMOVUPD      Y9, 96(SI)
 	ADDQ         $+64, CX
 	CMPQ         CX, AX
-	JL           loop112
+	JL           loop121
 
-done112:
+done121:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3116,9 +3456,9 @@ done112:
 	LEAQ         (AX), AX
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done113
+	JGE          done122
 
-loop113:
+loop122:
 	ADDQ    $-64, AX
 	IMUL3Q  $0x00000002, AX, DX
 	MOVQ    work_base+72(FP), BX
@@ -3132,9 +3472,9 @@ loop113:
 	VMOVUPD Y5, Y5
 	VMOVUPD Y4, Y4
 	CMPQ    CX, AX
-	JL      loop113
+	JL      loop122
 
-done113:
+done122:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
 	VDIVPD       Y1, Y4, Y1
 	VDIVPD       Y0, Y4, Y0
@@ -3160,38 +3500,38 @@ TEXT ·logTridiagonalAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done114
+	JGE          done123
 
-loop114:
+loop123:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done115
+	JGE  done124
 
-loop115:
+loop124:
 	VMOVUPD Y0, (BX)(SI*1)
 	VMOVUPD Y0, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop115
+	JL      loop124
 
-done115:
+done124:
 	VMOVUPD Y1, (BX)(CX*1)
 	VMOVUPD Y2, 32(BX)(CX*1)
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop114
+	JL      loop123
 
-done114:
+done123:
 	MOVQ poles_base+72(FP), CX
 	MOVQ poles_len+80(FP), DX
 	LEAQ (CX)(DX*8), DX
 	CMPQ CX, DX
-	JGE  done116
+	JGE  done125
 
-loop116:
+loop125:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3206,9 +3546,9 @@ loop116:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done117
+	JGE          done126
 
-loop117:
+loop126:
 	IMUL3Q       $0x00000003, BX, SI
 	MOVQ         t_base+24(FP), DI
 	ADDQ         SI, DI
@@ -3276,15 +3616,15 @@ loop117:
 	VMOVUPD      Y6, 480(R8)
 	ADDQ         $+64, BX
 	CMPQ         BX, AX
-	JL           loop117
+	JL           loop126
 
-done117:
+done126:
 	LEAQ (AX), BX
 	MOVQ $0x00000040, SI
 	CMPQ SI, BX
-	JGE  done118
+	JGE  done127
 
-loop118:
+loop127:
 	ADDQ        $-64, BX
 	IMUL3Q      $0x00000008, BX, DI
 	MOVQ        work_base+96(FP), R8
@@ -3330,17 +3670,17 @@ loop118:
 	VMOVUPD     Y2, -64(R8)
 	VMOVUPD     Y3, -32(R8)
 	CMPQ        SI, BX
-	JL          loop118
+	JL          loop127
 
-done118:
+done127:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, AX
-	JGE  done119
+	JGE  done128
 
-loop119:
+loop128:
 	MOVQ         dst_base+0(FP), DI
 	ADDQ         SI, DI
 	IMUL3Q       $0x00000008, BX, R8
@@ -3362,9 +3702,9 @@ loop119:
 	LEAQ         (R8), R8
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          done120
+	JGE          done129
 
-loop120:
+loop129:
 	ADDQ    $-64, R8
 	VADDPD  Y3, Y1, Y8
 	VADDPD  Y2, Y0, Y9
@@ -3386,20 +3726,20 @@ loop120:
 	VMULPD  224(R9), Y6, Y6
 	ADDQ    $-512, R9
 	CMPQ    R10, R8
-	JL      loop120
+	JL      loop129
 
-done120:
+done129:
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop119
+	JL   loop128
 
-done119:
+done128:
 	ADDQ $0x00000040, CX
 	CMPQ CX, DX
-	JL   loop116
+	JL   loop125
 
-done116:
+done125:
 	VZEROUPPER
 	RET
 
@@ -3416,66 +3756,66 @@ TEXT ·orthogonalizeAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows_base+0(FP), DX
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done121
+	JGE          done130
 
-loop121:
+loop130:
 	MOVQ rows_base+0(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, BX
-	JGE  done122
+	JGE  done131
 
-loop122:
+loop131:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done123
+	JGE          done132
 
-loop123:
+loop132:
 	VMOVUPD     (DX)(R8*1), Y4
 	VMOVUPD     32(DX)(R8*1), Y5
 	VFMADD231PD (DX)(R8*1), Y4, Y3
 	VFMADD231PD 32(DX)(R8*1), Y5, Y2
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop123
+	JL          loop132
 
-done123:
+done132:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
 	VMOVUPD      Y4, Y5
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done124
+	JGE          done133
 
-loop124:
+loop133:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop124
+	JL          loop133
 
-done124:
+done133:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y6
 	VMOVUPD      Y6, Y7
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done125
+	JGE          done134
 
-loop125:
+loop134:
 	VMOVUPD     (DX)(R8*1), Y8
 	VMOVUPD     32(DX)(R8*1), Y9
 	VFMADD231PD (SI)(R8*1), Y8, Y7
 	VFMADD231PD 32(SI)(R8*1), Y9, Y6
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop125
+	JL          loop134
 
-done125:
+done134:
 	VDIVPD       Y3, Y7, Y8
 	VDIVPD       Y2, Y6, Y9
 	VDIVPD       Y5, Y7, Y10
@@ -3527,9 +3867,9 @@ done125:
 	VMULPD       Y3, Y4, Y3
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, CX
-	JGE          done126
+	JGE          done135
 
-loop126:
+loop135:
 	VMOVUPD      (DX)(R8*1), Y6
 	VMOVUPD      32(DX)(R8*1), Y7
 	VMOVUPD      (SI)(R8*1), Y8
@@ -3548,21 +3888,21 @@ loop126:
 	VMOVUPD      Y9, 32(SI)(R8*1)
 	ADDQ         $+64, R8
 	CMPQ         R8, CX
-	JL           loop126
+	JL           loop135
 
-done126:
+done135:
 	ADDQ CX, SI
 	ADDQ $+64, DI
 	CMPQ DI, BX
-	JL   loop122
+	JL   loop131
 
-done122:
+done131:
 	ADDQ CX, DX
 	ADDQ $+64, BX
 	CMPQ BX, AX
-	JL   loop121
+	JL   loop130
 
-done121:
+done130:
 	MOVQ    skew_base+24(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3582,9 +3922,9 @@ TEXT ·squaredNormAVX2(SB), NOSPLIT, $0-64
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done127
+	JGE          done136
 
-loop127:
+loop136:
 	MOVQ         m_base+24(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD offDiagonal+48(FP), Y2
@@ -3593,18 +3933,18 @@ loop127:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done128
+	JGE          done137
 
-loop128:
+loop137:
 	VMOVUPD     (BX)(SI*1), Y5
 	VMOVUPD     32(BX)(SI*1), Y6
 	VFMADD231PD (BX)(SI*1), Y5, Y4
 	VFMADD231PD 32(BX)(SI*1), Y6, Y3
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop128
+	JL          loop137
 
-done128:
+done137:
 	VFMADD231PD Y4, Y2, Y1
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (BX)(CX*1), Y2
@@ -3614,9 +3954,9 @@ done128:
 	ADDQ        $+64, CX
 	ADDQ        CX, DX
 	CMPQ        CX, AX
-	JL          loop127
+	JL          loop136
 
-done127:
+done136:
 	MOVQ    dst_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3635,18 +3975,18 @@ TEXT ·polynomialAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done129
+	JGE          done138
 
-loop129:
+loop138:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 64(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done130
+	JGE  done139
 
-loop130:
+loop139:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -3656,26 +3996,26 @@ loop130:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done131
+	JGE          done140
 
-loop131:
+loop140:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R10*1), Y4, Y3
 	VFMADD231PD 32(R9)(R10*1), Y5, Y2
 	ADDQ        $+64, R10
 	CMPQ        R10, BX
-	JL          loop131
+	JL          loop140
 
-done131:
+done140:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done132
+	JGE  done141
 
-loop132:
+loop141:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -3683,17 +4023,17 @@ loop132:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop132
+	JL          loop141
 
-done132:
+done141:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done133
+	JGE  done142
 
-loop133:
+loop142:
 	VMOVUPD     (R8)(R11*1), Y4
 	VMOVUPD     32(R8)(R11*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -3701,9 +4041,9 @@ loop133:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop133
+	JL          loop142
 
-done133:
+done142:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Y0, Y3, Y3
@@ -3717,9 +4057,9 @@ done133:
 	ADDQ        $+64, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop130
+	JL          loop139
 
-done130:
+done139:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Y2
@@ -3730,9 +4070,9 @@ done130:
 	ADDQ         $+64, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop129
+	JL           loop138
 
-done129:
+done138:
 	VZEROUPPER
 	RET
 
@@ -3747,33 +4087,33 @@ TEXT ·factorLQAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (DX), DX
 	LEAQ   (BX), BX
 	CMPQ   DX, AX
-	JGE    done134
+	JGE    done143
 
-loop134:
+loop143:
 	MOVQ h_base+48(FP), SI
 	ADDQ BX, SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, DX
-	JGE  done135
+	JGE  done144
 
-loop135:
+loop144:
 	VMOVUPD (SI)(DI*1), Y0
 	VMOVUPD 32(SI)(DI*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
 	VMOVUPD Y1, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, DX
-	JL      loop135
+	JL      loop144
 
-done135:
+done144:
 	MOVQ h_base+48(FP), SI
 	ADDQ DX, SI
 	LEAQ (DX), DI
 	LEAQ (BX), R8
 	CMPQ DI, AX
-	JGE  done136
+	JGE  done145
 
-loop136:
+loop145:
 	VMOVUPD (SI)(R8*1), Y0
 	VMOVUPD 32(SI)(R8*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
@@ -3781,25 +4121,25 @@ loop136:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop136
+	JL      loop145
 
-done136:
+done145:
 	ADDQ AX, CX
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop134
+	JL   loop143
 
-done134:
+done143:
 	MOVQ q_base+24(FP), CX
 	MOVQ $0x00000000, DX
 	MOVQ $0x00000000, BX
 	LEAQ (DX), DX
 	LEAQ (BX), BX
 	CMPQ DX, AX
-	JGE  done137
+	JGE  done146
 
-loop137:
+loop146:
 	MOVQ         c_base+0(FP), SI
 	ADDQ         DX, SI
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -3807,18 +4147,18 @@ loop137:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done138
+	JGE          done147
 
-loop138:
+loop147:
 	VMOVUPD     (CX)(DI*1), Y2
 	VMOVUPD     32(CX)(DI*1), Y3
 	VFMADD231PD (CX)(DI*1), Y2, Y1
 	VFMADD231PD 32(CX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, AX
-	JL          loop138
+	JL          loop147
 
-done138:
+done147:
 	VSQRTPD      Y1, Y1
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y1, (SI)(BX*1)
@@ -3828,18 +4168,18 @@ done138:
 	VDIVPD       Y0, Y2, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done139
+	JGE          done148
 
-loop139:
+loop148:
 	VMULPD  (CX)(DI*1), Y1, Y2
 	VMULPD  32(CX)(DI*1), Y0, Y3
 	VMOVUPD Y2, (CX)(DI*1)
 	VMOVUPD Y3, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, AX
-	JL      loop139
+	JL      loop148
 
-done139:
+done148:
 	ADDQ  AX, CX
 	LEAQ  (CX), DI
 	LEAQ  (CX), R8
@@ -3851,33 +4191,33 @@ done139:
 	LEAQ  (R9), R9
 	LEAQ  (R10), R10
 	CMPQ  R9, AX
-	JGE   done140
+	JGE   done149
 
-loop140:
+loop149:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done141
+	JGE          done150
 
-loop141:
+loop150:
 	VMOVUPD     (R8)(R11*1), Y2
 	VMOVUPD     32(R8)(R11*1), Y3
 	VFMADD231PD (DI)(R11*1), Y2, Y1
 	VFMADD231PD 32(DI)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop141
+	JL          loop150
 
-done141:
+done150:
 	VMOVUPD Y1, (SI)(R10*1)
 	VMOVUPD Y0, 32(SI)(R10*1)
 	MOVQ    $0x00000000, R11
 	CMPQ    R11, AX
-	JGE     done142
+	JGE     done151
 
-loop142:
+loop151:
 	VMOVUPD      (DI)(R11*1), Y2
 	VMOVUPD      32(DI)(R11*1), Y3
 	VFNMADD231PD (R8)(R11*1), Y1, Y2
@@ -3886,22 +4226,22 @@ loop142:
 	VMOVUPD      Y3, 32(DI)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, AX
-	JL           loop142
+	JL           loop151
 
-done142:
+done151:
 	ADDQ AX, DI
 	ADDQ $+64, R9
 	ADDQ R9, R10
 	CMPQ R9, AX
-	JL   loop140
+	JL   loop149
 
-done140:
+done149:
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop137
+	JL   loop146
 
-done137:
+done146:
 	VZEROUPPER
 	RET
 
@@ -3917,17 +4257,17 @@ TEXT ·conjugateAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (BX), BX
 	LEAQ   (SI), SI
 	CMPQ   BX, AX
-	JGE    done143
+	JGE    done152
 
-loop143:
+loop152:
 	MOVQ $0x00000000, DI
 	MOVQ $0x00000000, R8
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, AX
-	JGE  done144
+	JGE  done153
 
-loop144:
+loop153:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3935,26 +4275,26 @@ loop144:
 	ADDQ         R8, R9
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, DI
-	JGE          done145
+	JGE          done154
 
-loop145:
+loop154:
 	VMOVUPD     (R9)(R10*1), Y2
 	VMOVUPD     32(R9)(R10*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
 	VFMADD231PD 32(CX)(R10*1), Y3, Y0
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop145
+	JL          loop154
 
-done145:
+done154:
 	MOVQ w_base+48(FP), R9
 	ADDQ DI, R9
 	LEAQ (DI), R10
 	LEAQ (R8), R11
 	CMPQ R10, AX
-	JGE  done146
+	JGE  done155
 
-loop146:
+loop155:
 	VMOVUPD     (R9)(R11*1), Y2
 	VMOVUPD     32(R9)(R11*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
@@ -3962,57 +4302,335 @@ loop146:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop146
+	JL          loop155
 
-done146:
+done155:
 	VMOVUPD Y1, (DX)(DI*1)
 	VMOVUPD Y0, 32(DX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop144
+	JL      loop153
 
-done144:
+done153:
 	MOVQ dst_base+0(FP), DI
 	ADDQ SI, DI
 	MOVQ q_base+24(FP), R8
 	LEAQ 64(BX), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  done147
+	JGE  done156
 
-loop147:
+loop156:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done148
+	JGE          done157
 
-loop148:
+loop157:
 	VMOVUPD     (DX)(R11*1), Y2
 	VMOVUPD     32(DX)(R11*1), Y3
 	VFMADD231PD (R8)(R11*1), Y2, Y1
 	VFMADD231PD 32(R8)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop148
+	JL          loop157
 
-done148:
+done157:
 	VMOVUPD Y1, (DI)(R10*1)
 	VMOVUPD Y0, 32(DI)(R10*1)
 	ADDQ    AX, R8
 	ADDQ    $+64, R10
 	CMPQ    R10, R9
-	JL      loop147
+	JL      loop156
 
-done147:
+done156:
 	ADDQ AX, CX
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop143
+	JL   loop152
 
-done143:
+done152:
+	VZEROUPPER
+	RET
+
+// func addTileAVX2(c []float64, a []float64, b []float64, stride int, d int)
+// Requires: AVX, FMA3
+TEXT ·addTileAVX2(SB), NOSPLIT, $0-88
+	MOVQ    d+80(FP), AX
+	IMUL3Q  $0x00000040, AX, AX
+	MOVQ    stride+72(FP), AX
+	IMUL3Q  $0x00000008, AX, AX
+	MOVQ    $0x00000000, CX
+	MOVQ    a_base+24(FP), DX
+	LEAQ    (DX), BX
+	ADDQ    AX, BX
+	LEAQ    (BX), SI
+	ADDQ    AX, SI
+	LEAQ    (SI), DI
+	ADDQ    AX, DI
+	MOVQ    b_base+48(FP), R8
+	MOVQ    c_base+0(FP), R9
+	LEAQ    (R9), R10
+	ADDQ    AX, R10
+	LEAQ    (R10), R11
+	ADDQ    AX, R11
+	LEAQ    (R11), R12
+	ADDQ    AX, R12
+	VMOVUPD (R9), Y0
+	VMOVUPD 32(R9), Y1
+	VMOVUPD (R10), Y2
+	VMOVUPD 32(R10), Y3
+	VMOVUPD (R11), Y4
+	VMOVUPD 32(R11), Y5
+	VMOVUPD (R12), Y6
+	VMOVUPD 32(R12), Y7
+	MOVQ    d+80(FP), R13
+	IMUL3Q  $0x00000008, R13, R13
+	CMPQ    CX, R13
+	JGE     done158
+
+loop158:
+	VMOVUPD      (R8), Y8
+	VMOVUPD      32(R8), Y9
+	VBROADCASTSD (DX)(CX*1), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (BX)(CX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (SI)(CX*1), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI)(CX*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         AX, R8
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, R13
+	JL           loop158
+
+done158:
+	VMOVUPD Y0, (R9)
+	VMOVUPD Y1, 32(R9)
+	VMOVUPD Y2, (R10)
+	VMOVUPD Y3, 32(R10)
+	VMOVUPD Y4, (R11)
+	VMOVUPD Y5, 32(R11)
+	VMOVUPD Y6, (R12)
+	VMOVUPD Y7, 32(R12)
+	VZEROUPPER
+	RET
+
+// func reflectRowsAVX2(m []float64, u []float64, p []float64, nextU []float64, nextP []float64, stride int, rows int, d int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·reflectRowsAVX2(SB), NOSPLIT, $0-144
+	MOVQ   d+136(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	MOVQ   m_base+0(FP), CX
+	MOVQ   u_base+24(FP), DX
+	MOVQ   p_base+48(FP), BX
+	MOVQ   nextU_base+72(FP), SI
+	MOVQ   nextP_base+96(FP), DI
+	MOVQ   stride+120(FP), R8
+	IMUL3Q $0x00000008, R8, R8
+	MOVQ   rows+128(FP), R9
+	IMUL3Q $0x00000008, R9, R9
+	MOVQ   $0x00000000, R10
+	MOVQ   $0x00000000, R11
+	CMPQ   R11, AX
+	JGE    done159
+
+loop159:
+	LEAQ    64(R11), R12
+	CMPQ    R9, R12
+	CMOVQLT R9, R12
+	CMPQ    R10, R12
+	JGE     done160
+
+loop160:
+	VBROADCASTSD (DX)(R10*1), Y0
+	VBROADCASTSD (BX)(R10*1), Y1
+	VBROADCASTSD (SI)(R10*1), Y2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y3
+	VMOVUPD      Y3, Y4
+	VMOVUPD      Y3, Y3
+	MOVQ         $0x00000000, R13
+	CMPQ         R13, R11
+	JGE          done161
+
+loop161:
+	VMOVUPD      (DI)(R13*1), Y5
+	VMOVUPD      32(DI)(R13*1), Y6
+	VMOVUPD      (CX)(R13*1), Y7
+	VMOVUPD      32(CX)(R13*1), Y8
+	VFNMADD231PD (BX)(R13*1), Y0, Y7
+	VFNMADD231PD 32(BX)(R13*1), Y0, Y8
+	VFNMADD231PD (DX)(R13*1), Y1, Y7
+	VFNMADD231PD 32(DX)(R13*1), Y1, Y8
+	VMOVUPD      Y7, (CX)(R13*1)
+	VMOVUPD      Y8, 32(CX)(R13*1)
+	VFMADD231PD  (SI)(R13*1), Y7, Y4
+	VFMADD231PD  32(SI)(R13*1), Y8, Y3
+	VFMADD231PD  Y2, Y7, Y5
+	VFMADD231PD  Y2, Y8, Y6
+	VMOVUPD      Y5, (DI)(R13*1)
+	VMOVUPD      Y6, 32(DI)(R13*1)
+	ADDQ         $+64, R13
+	CMPQ         R13, R11
+	JL           loop161
+
+done161:
+	VMOVUPD      (CX)(R11*1), Y2
+	VMOVUPD      32(CX)(R11*1), Y5
+	VFNMADD231PD (BX)(R11*1), Y0, Y2
+	VFNMADD231PD 32(BX)(R11*1), Y0, Y5
+	VFNMADD231PD (DX)(R11*1), Y1, Y2
+	VFNMADD231PD 32(DX)(R11*1), Y1, Y5
+	VMOVUPD      Y2, (CX)(R11*1)
+	VMOVUPD      Y5, 32(CX)(R11*1)
+	VFMADD231PD  (SI)(R11*1), Y2, Y4
+	VFMADD231PD  32(SI)(R11*1), Y5, Y3
+	VADDPD       Y4, Y3, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (DI)(R10*1)
+	ADDQ         R8, CX
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R12
+	JL           loop160
+
+done160:
+	ADDQ $+64, R11
+	CMPQ R11, AX
+	JL   loop159
+
+done159:
+	CMPQ R10, R9
+	JGE  done162
+
+loop162:
+	VBROADCASTSD (BX)(R10*1), Y0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y1
+	VMOVUPD      Y1, Y2
+	VMOVUPD      Y1, Y1
+	MOVQ         $0x00000000, R11
+	CMPQ         R11, AX
+	JGE          done163
+
+loop163:
+	VMOVUPD      (CX)(R11*1), Y3
+	VMOVUPD      32(CX)(R11*1), Y4
+	VFNMADD231PD (DX)(R11*1), Y0, Y3
+	VFNMADD231PD 32(DX)(R11*1), Y0, Y4
+	VMOVUPD      Y3, (CX)(R11*1)
+	VMOVUPD      Y4, 32(CX)(R11*1)
+	VFMADD231PD  (SI)(R11*1), Y3, Y2
+	VFMADD231PD  32(SI)(R11*1), Y4, Y1
+	ADDQ         $+64, R11
+	CMPQ         R11, AX
+	JL           loop163
+
+done163:
+	VADDPD       Y2, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (DI)(R10*1)
+	ADDQ         R8, CX
+	ADDQ         $0x00000008, R10
+	CMPQ         R10, R9
+	JL           loop162
+
+done162:
+	VZEROUPPER
+	RET
+
+// func addDecaysAVX2(dst []float64, records []float64, unit []float64, stride int, d int)
+// Requires: AVX, FMA3
+TEXT ·addDecaysAVX2(SB), NOSPLIT, $0-88
+	MOVQ         d+80(FP), AX
+	IMUL3Q       $0x00000040, AX, AX
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         records_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	IMUL3Q       $0x00000008, DX, DX
+	MOVQ         d+80(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	MOVQ         unit_base+48(FP), SI
+	ADDQ         BX, SI
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      Y2, Y2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
+	VMOVUPD      Y4, Y5
+	VMOVUPD      Y4, Y4
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y6
+	VMOVUPD      Y6, Y7
+	VMOVUPD      Y6, Y6
+	MOVQ         $0x00000000, DI
+	CMPQ         DI, BX
+	JGE          done164
+
+loop164:
+	VMOVUPD      (AX), Y8
+	VMOVUPD      32(AX), Y9
+	VMOVUPD      (SI), Y10
+	VMOVUPD      32(SI), Y11
+	VBROADCASTSD (CX), Y12
+	VFMADD231PD  Y1, Y12, Y10
+	VFMADD231PD  Y0, Y12, Y11
+	VMOVUPD      Y10, Y1
+	VMOVUPD      Y11, Y0
+	VBROADCASTSD 32(CX), Y10
+	VFMADD231PD  Y1, Y10, Y8
+	VFMADD231PD  Y0, Y10, Y9
+	VMOVUPD      (SI), Y10
+	VMOVUPD      32(SI), Y11
+	VBROADCASTSD 8(CX), Y12
+	VFMADD231PD  Y3, Y12, Y10
+	VFMADD231PD  Y2, Y12, Y11
+	VMOVUPD      Y10, Y3
+	VMOVUPD      Y11, Y2
+	VBROADCASTSD 40(CX), Y10
+	VFMADD231PD  Y3, Y10, Y8
+	VFMADD231PD  Y2, Y10, Y9
+	VMOVUPD      (SI), Y10
+	VMOVUPD      32(SI), Y11
+	VBROADCASTSD 16(CX), Y12
+	VFMADD231PD  Y5, Y12, Y10
+	VFMADD231PD  Y4, Y12, Y11
+	VMOVUPD      Y10, Y5
+	VMOVUPD      Y11, Y4
+	VBROADCASTSD 48(CX), Y10
+	VFMADD231PD  Y5, Y10, Y8
+	VFMADD231PD  Y4, Y10, Y9
+	VMOVUPD      (SI), Y10
+	VMOVUPD      32(SI), Y11
+	VBROADCASTSD 24(CX), Y12
+	VFMADD231PD  Y7, Y12, Y10
+	VFMADD231PD  Y6, Y12, Y11
+	VMOVUPD      Y10, Y7
+	VMOVUPD      Y11, Y6
+	VBROADCASTSD 56(CX), Y10
+	VFMADD231PD  Y7, Y10, Y8
+	VFMADD231PD  Y6, Y10, Y9
+	VMOVUPD      Y8, (AX)
+	VMOVUPD      Y9, 32(AX)
+	ADDQ         DX, AX
+	ADDQ         $+64, CX
+	ADDQ         $-8, SI
+	ADDQ         $0x00000008, DI
+	CMPQ         DI, BX
+	JL           loop164
+
+done164:
 	VZEROUPPER
 	RET

@@ -72,6 +72,13 @@ func weigh() {
 	})
 }
 
+func accumulate() {
+	function("accumulate", "sum, m, weights []float64", func(size reg.Register) {
+		sum, m, weights := param("sum"), param("m"), param("weights").at(nil).loaded()
+		upTo(size, func(e reg.Register) { sum.at(e).set(sum.at(e).copied().addProduct(weights, m.at(e))) })
+	})
+}
+
 func squaredNorm() {
 	function("squaredNorm", "dst, m []float64, offDiagonal float64", func(d reg.Register) {
 		sum := zero()

@@ -18,6 +18,7 @@ func main() {
 		gather()
 		scatter()
 		weigh()
+		accumulate()
 		solve()
 		multiply()
 		cholesky()
@@ -31,6 +32,9 @@ func main() {
 		polynomial()
 		factorLQ()
 		conjugate()
+		addTile()
+		reflectRows()
+		addDecays()
 	}
 	build.Generate()
 

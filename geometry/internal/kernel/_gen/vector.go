@@ -97,6 +97,20 @@ func (v vec) log2() vec {
 	return field.xor(constant(0x1p52)).minus(constant(0x1p52 + 1023))
 }
 
+// storeTotal writes the sum of v's lanes, which must be in registers, to address.
+func (v vec) storeTotal(address operand.Mem) {
+	sum, upper := target.register(), build.YMM()
+	build.VADDPD(v[0], v[1], sum)
+	if target.bytes == avx512.bytes {
+		build.VEXTRACTF64X4(operand.U8(1), sum, upper)
+		build.VADDPD(upper, sum.AsY(), sum.AsY())
+	}
+	build.VEXTRACTF128(operand.U8(1), sum.AsY(), upper.AsX())
+	build.VADDPD(upper.AsX(), sum.AsX(), sum.AsX())
+	build.VHADDPD(sum.AsX(), sum.AsX(), sum.AsX())
+	build.VMOVSD(sum.AsX(), address)
+}
+
 // These update v, which must be in registers.
 func (v vec) addProduct(x, y vec) vec { return v.assign(build.VFMADD231PD, x, y) }
 func (v vec) subProduct(x, y vec) vec { return v.assign(build.VFNMADD231PD, x, y) }
