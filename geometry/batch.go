@@ -40,7 +40,7 @@ func NewBatch(m Manifold) Batch {
 	return &loopBatch{m: m, size: m.Size(), log: make([]float64, m.Size())}
 }
 
-// Kernel names the code that SPD batches run on here: "avx512", "avx2" or "portable".
+// Kernel names the code that SPD batches run on here: "avx512", "avx2", "neon" or "portable".
 func Kernel() string { return kernel.Best.Name }
 
 // nth returns point i of a flat set whose points have the given size.

@@ -7,10 +7,10 @@
 // polynomial. docs/numerics.md has the reasoning and the error bounds.
 //
 // portable.go defines each kernel for one lane. The program in _gen writes the
-// same loops in assembly, and the table of rational functions.
+// same loops in assembly for AVX-512, AVX2 and NEON, and the table of rational functions.
 package kernel
 
-//go:generate go run -C _gen . -out ../vector_amd64.s -stubs ../vector_amd64.go -pkg kernel -rules ../rules.go
+//go:generate go run -C _gen .
 
 // Set is the kernels for one kind of processor.
 //

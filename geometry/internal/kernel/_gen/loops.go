@@ -9,11 +9,17 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+type signature struct{ name, params string }
+
+// signatures are those of the kernels emitted for the current target.
+var signatures []signature
+
 // function emits a kernel for the current target. Its last parameter is the order d,
 // which body receives in bytes, as it does every index: times the size of an entry.
 func function(name, params string, body func(d reg.Register)) {
-	build.TEXT(name+target.name, build.NOSPLIT, "func("+params+", d int)")
-	build.Pragma("noescape")
+	params += ", d int"
+	signatures = append(signatures, signature{name, params})
+	build.TEXT(name+target.name, build.NOSPLIT, "func("+params+")")
 	d := build.Load(build.Param("d"), build.GP64())
 	build.IMUL3Q(operand.U32(entry()), d, d)
 	body(d)

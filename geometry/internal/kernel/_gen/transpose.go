@@ -31,7 +31,7 @@ func scatter() {
 func transpose(name string, move func(lanes, low, high operand.Mem)) {
 	function(name, "lanes, points []float64, index []int", func(end reg.Register) {
 		const lanesAtOnce = 8 // a cache line
-		for first := 0; first < entry()/8; first += lanesAtOnce {
+		for first := 0; first < target.width(); first += lanesAtOnce {
 			size, indexes, points := build.Load(build.Param("d"), build.GP64()), param("index"), param("points")
 			var starts [lanesAtOnce]reg.Register
 			for i := range starts {

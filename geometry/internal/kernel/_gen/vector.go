@@ -26,6 +26,9 @@ var (
 // registers, so that every chain of dependent instructions has a twin to overlap.
 type vec [2]operand.Op
 
+// width is the number of lanes in a vec.
+func (i isa) width() int { return len(vec{}) * i.bytes / 8 }
+
 // entry is the size of a vec in bytes.
 func entry() int { return len(vec{}) * target.bytes }
 
