@@ -34,10 +34,13 @@ type Batch interface {
 // NewBatch returns a Batch for m. For [SPD] it puts one matrix in each lane of the
 // processor's vector registers; for other manifolds it loops.
 func NewBatch(m Manifold) Batch {
-	if s, ok := m.(SPD); ok {
-		return fastestSPDBatch(kernel.Best, s.Dim)
+	switch m := m.(type) {
+	case SPD:
+		return fastestSPDBatch(kernel.Best, m.Dim)
+	case Poincare:
+		return ballBatch{newLoopBatch(m)}
 	}
-	return &loopBatch{m: m, size: m.Size(), log: make([]float64, m.Size())}
+	return newLoopBatch(m)
 }
 
 // Kernel names the code that SPD batches run on here: "avx512", "avx2", "neon" or "portable".
@@ -51,28 +54,37 @@ type loopBatch struct {
 	size  int
 	log   []float64
 	tally tally
+	terms terms
+}
+
+func newLoopBatch(m Manifold) *loopBatch {
+	return &loopBatch{m: m, size: m.Size(), log: make([]float64, m.Size())}
 }
 
 func (b *loopBatch) MeanLogs(dst, xs, data []float64, picks []int) {
-	points, n := len(xs)/b.size, len(data)/b.size
-	share := len(picks) / points
-	merge := worthMerging(picks, share, n, b.size)
-	clear(dst)
-	for r := range points {
-		t := terms{picks: nth(picks, share, r), length: share}
-		if merge {
-			t = b.tally.merge(t.picks, share, n)
-		}
+	share := b.eachPoint(dst, xs, data, picks, func(r int, t *terms) {
 		for i, pick := range t.picks[:t.length] {
-			weight := 1.0
-			if merge {
-				weight = t.weights[i]
-			}
 			b.m.Log(b.log, nth(xs, b.size, r), nth(data, b.size, pick))
-			floats.AddScaled(nth(dst, b.size, r), weight, b.log)
+			floats.AddScaled(nth(dst, b.size, r), t.weight(i), b.log)
 		}
-	}
+	})
 	floats.Scale(1/float64(share), dst)
+}
+
+// eachPoint clears MeanLogs' sums, calls add with each point's terms, and returns the size of a batch.
+func (b *loopBatch) eachPoint(sums, xs, data []float64, picks []int, add func(r int, t *terms)) (share int) {
+	points, n := len(xs)/b.size, len(data)/b.size
+	share = len(picks) / points
+	merge := worthMerging(picks, share, n, b.size)
+	clear(sums)
+	b.terms = terms{length: share}
+	for r := range points {
+		if b.terms.picks = nth(picks, share, r); merge {
+			b.terms = b.tally.merge(b.terms.picks, share, n)
+		}
+		add(r, &b.terms)
+	}
+	return share
 }
 
 func (b *loopBatch) Logs(dst, x, ys []float64) {

@@ -24,6 +24,7 @@ func BenchmarkBatch(b *testing.B) {
 			xs, ys, vs = append(xs, s.point()...), append(ys, s.point()...), append(vs, s.vector(0.3)...)
 		}
 		batch, dst, ws, picks := geometry.NewBatch(m), slices.Clone(xs), slices.Clone(vs), s.random.Perm(runs)
+		inOrder := slices.Sorted(slices.Values(picks))
 		run := func(name string, op func()) {
 			b.Run(fmt.Sprintf("%T%v/%s", m, m, name), func(b *testing.B) {
 				for b.Loop() {
@@ -33,6 +34,7 @@ func BenchmarkBatch(b *testing.B) {
 			})
 		}
 		run("MeanLogs", func() { batch.MeanLogs(dst, xs, ys, picks) })
+		run("MeanLogsOfOnePoint", func() { batch.MeanLogs(dst[:m.Size()], xs[:m.Size()], ys, inOrder) })
 		run("SquaredDistances", func() { batch.SquaredDistances(dst, xs[:m.Size()], ys) })
 		run("SquaredChords", func() { batch.SquaredChords(dst, xs[:m.Size()], ys) })
 		run("Exps", func() { batch.Exps(dst, xs, vs) })

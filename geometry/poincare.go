@@ -32,15 +32,15 @@ func (Poincare) Exp(dst, x, v []float64) {
 		copy(dst, x)
 		return
 	}
-	tanh, cosh := math.Tanh(length/2), math.Cosh(length/2)
+	grown := math.Expm1(min(length, 100)) // tanh is 1 long before that
+	inverse := 1 / (grown + 2)
+	tanh, sech2 := grown*inverse, 4*(grown+1)*inverse*inverse
 	toW, roomX := tanh/length, room(x)
-	denominator := roomX / (cosh * cosh)
-	for i := range x {
-		sum := x[i] + toW*v[i]
-		denominator += sum * sum
-	}
-	for i := range x {
-		dst[i] = x[i] + roomX/denominator*(toW*v[i]+tanh*tanh*x[i])
+	scale := roomX / (roomX*sech2 + squaredSum(x, toW, v))
+	onV, onX := scale*toW, scale*tanh*tanh
+	v, dst = v[:len(x)], dst[:len(x)]
+	for i, xi := range x {
+		dst[i] = xi + (onV*v[i] + onX*xi)
 	}
 }
 
@@ -49,34 +49,56 @@ func (b Poincare) Retract(dst, x, v []float64) { b.Exp(dst, x, v) }
 
 // Log implements [Manifold]. Its direction is (1-|x|²)(y-x) - |y-x|² x.
 func (Poincare) Log(dst, x, y []float64) {
-	chord2, roomX, roomY := squaredChord(x, y), room(x), room(y)
+	chord2, roomX := squaredChord(x, y), room(x)
+	scale := logScale(chord2, roomX*room(y))
+	for i, xi := range x {
+		dst[i] = scale * (roomX*(y[i]-xi) - chord2*xi)
+	}
+}
+
+// logScale is what Log's direction is multiplied by.
+func logScale(chord2, rooms float64) float64 {
 	if chord2 == 0 {
-		clear(dst)
-		return
+		return 0
 	}
-	direction := math.Sqrt(chord2 * (chord2 + roomX*roomY))
-	scale := ballDistance(chord2, roomX, roomY) / direction
-	for i := range x {
-		dst[i] = scale * (roomX*(y[i]-x[i]) - chord2*x[i])
-	}
+	distance, direction := ballDistance(chord2, rooms)
+	return distance / direction
 }
 
 // Distance is arcosh(1 + 2|x-y|² / ((1-|x|²)(1-|y|²))).
 func (Poincare) Distance(x, y []float64) float64 {
-	return ballDistance(squaredChord(x, y), room(x), room(y))
+	distance, _ := ballDistance(squaredChord(x, y), room(x)*room(y))
+	return distance
 }
 
-// ballDistance uses asinh, because arcosh loses half the digits of a short distance.
-func ballDistance(chord2, roomX, roomY float64) float64 {
-	return 2 * math.Asinh(math.Sqrt(chord2/(roomX*roomY)))
-}
-
-func squaredChord(x, y []float64) float64 {
-	var sum float64
-	for i := range x {
-		sum += (y[i] - x[i]) * (y[i] - x[i])
+// ballDistance also returns the length of Log's direction. It uses log1p, because arcosh
+// loses half the digits of a short distance.
+func ballDistance(chord2, rooms float64) (distance, direction float64) {
+	if rooms < 0 { // one point has left the ball
+		return math.NaN(), math.NaN()
 	}
-	return sum
+	direction = math.Sqrt(chord2 * (chord2 + rooms))
+	grown := 2 * (chord2 + direction) / rooms
+	if grown > 0.5 { // nothing cancels, and Log is faster
+		return math.Log(1 + grown), direction
+	}
+	return math.Log1p(grown), direction
+}
+
+func squaredChord(x, y []float64) float64 { return squaredSum(y, -1, x) }
+
+// squaredSum is |x + ay|². Its four sums let the processor overlap the additions.
+func squaredSum(x []float64, a float64, y []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		e0, e1, e2, e3 := x[0]+a*y[0], x[1]+a*y[1], x[2]+a*y[2], x[3]+a*y[3]
+		s0, s1, s2, s3 = s0+e0*e0, s1+e1*e1, s2+e2*e2, s3+e3*e3
+	}
+	for i, xi := range x {
+		e := xi + a*y[i]
+		s0 += e * e
+	}
+	return (s0 + s1) + (s2 + s3)
 }
 
 // Transport implements [Manifold]. The geodesic is an arc of a circle, so its

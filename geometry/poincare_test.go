@@ -30,6 +30,21 @@ func TestPoincareBesideTheBoundary(t *testing.T) {
 	}
 }
 
+func TestAPointOutsideTheBallIsAtNoFiniteDistance(t *testing.T) {
+	batch := geometry.NewBatch(geometry.Poincare{Dim: 2})
+	for _, first := range []float64{1, 1 + 1e-15, -2, math.NaN(), math.Inf(1)} {
+		got, x, y := make([]float64, 4), []float64{0.5, 0}, []float64{first, 0}
+		batch.SquaredChords(got, x, y)
+		batch.SquaredDistances(got[1:], x, y)
+		batch.MeanLogs(got[2:], y, x, []int{0})
+		for _, value := range got[:3] {
+			if math.Abs(value) <= math.MaxFloat64 {
+				t.Errorf("from (%g, 0): chord, distance and Log are %v", first, got)
+			}
+		}
+	}
+}
+
 func TestPoincareContains(t *testing.T) {
 	for first, want := range map[float64]bool{0: true, 1 - 1e-15: true, 1: false, -2: false, math.NaN(): false} {
 		if got := (geometry.Poincare{Dim: 2}).Contains([]float64{first, 0}); got != want {

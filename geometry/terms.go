@@ -10,6 +10,13 @@ type terms struct {
 	stride, length int
 }
 
+func (t *terms) weight(i int) float64 {
+	if t.weights == nil {
+		return 1
+	}
+	return t.weights[i]
+}
+
 // tally merges the repeats in batches that were drawn with replacement.
 type tally struct {
 	counts, picks []int // counts has a zero for each sample, between calls
