@@ -12,7 +12,7 @@ import (
 
 func newCentroidCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "centroid [DATA]",
+		Use:   "centroid [DATA...]",
 		Short: "Compute the centroid of a data set, to full precision",
 		Long: `Compute the Riemannian centroid (the Karcher mean) of DATA, and the least loss f*:
 the mean squared distance from the centroid to the data.
@@ -21,6 +21,7 @@ The solver uses all of the data at each step. If it cannot converge, the command
 says so and exits with status 1.`,
 		Example: `  critbatch centroid covariances.npy
   critbatch centroid eeg.mat --var data.covs --shrink 0.01 -o mean.csv
+  critbatch centroid sub-*/*_relmat.csv -o mean.csv
   critbatch centroid embedding.csv --manifold poincare --json`,
 		Args: dataArgs,
 	}
@@ -47,13 +48,10 @@ says so and exits with status 1.`,
 				return err
 			}
 		}
-		rows := set.Entries(centroid.Optimum())
 		result := centroidResult{
 			Data: set.Name, Manifold: set.Kind, N: set.Len(), Dim: set.Dim, Notes: set.Notes,
-			MinLoss: centroid.MinLoss(), GradientNorm: centroid.GradientNorm(), Passes: centroid.Passes(), Centroid: rows,
-		}
-		if set.Kind == dataset.Poincare {
-			result.Centroid = rows[0]
+			MinLoss: centroid.MinLoss(), GradientNorm: centroid.GradientNorm(), Passes: centroid.Passes(),
+			Labels: set.Labels, Centroid: set.Value(centroid.Optimum()),
 		}
 		if *asJSON {
 			return printJSON(cmd, result)
@@ -63,7 +61,7 @@ says so and exits with status 1.`,
 		if output != nil {
 			text += fmt.Sprintf("Wrote the centroid to %s.\n", oneLine(*path))
 		} else {
-			text += "Centroid:\n" + formatRows(rows)
+			text += "Centroid:\n" + formatRows(set.Entries(centroid.Optimum()))
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), text)
 		return err
@@ -79,6 +77,7 @@ type centroidResult struct {
 	MinLoss      float64  `json:"min_loss"`
 	GradientNorm float64  `json:"gradient_norm"`
 	Passes       int      `json:"passes"`
+	Labels       []string `json:"labels,omitempty"`
 	Centroid     any      `json:"centroid"` // a matrix's rows, or a vector
 	Notes        []string `json:"notes,omitempty"`
 }

@@ -23,7 +23,7 @@ func optional(args []string) string {
 func dataFlags(cmd *cobra.Command, o *dataset.Options) {
 	f := cmd.Flags()
 	f.SortFlags = false
-	choiceFlag(cmd, &o.Manifold, "manifold", "what DATA holds", dataset.SPD, dataset.Poincare)
+	choiceFlag(cmd, &o.Manifold, "manifold", "what DATA holds", dataset.Manifolds()...)
 	f.StringVar(&o.Var, "var", "", "the variable to read from a .mat or .npz file that has several")
 	f.StringVar(&o.Layout, "layout", "", "how the numbers form matrices, where a file allows several readings: "+strings.Join(dataset.Layouts(dataset.SPD), ", "))
 	complete(cmd, "layout", slices.Concat(dataset.Layouts(dataset.SPD), dataset.Layouts(dataset.Poincare))...)

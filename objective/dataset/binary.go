@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
@@ -128,7 +127,7 @@ func decode(r io.Reader, size int64, budget *array.Budget) (_ *Set, err error) {
 		return nil, damaged("wrong checksum")
 	}
 	for point := range slices.Chunk(set.Points, pointSize) {
-		if !set.admits(point) {
+		if !set.kind().admits(set.Dim, point) {
 			return nil, damaged("a point is off the manifold")
 		}
 	}
@@ -149,26 +148,8 @@ func decodeHeader(r *bufio.Reader) (*Set, int64, error) {
 	if magic != binaryMagic || json.Unmarshal(line, &h) != nil || h.Source.Validate() != nil {
 		return nil, 0, damaged("unknown format")
 	}
-	if h.Kind != SPD && h.Kind != Poincare || checkDim(h.Kind, h.Dim) != nil {
+	if k := kindOf(h.Kind); k == nil || checkDim(k, h.Dim) != nil {
 		return nil, 0, damaged("unknown manifold")
 	}
 	return &Set{Name: h.Name, Kind: h.Kind, Dim: h.Dim, Notes: h.Notes, Source: h.Source}, int64(len(magic) + len(line)), nil
 }
-
-// admits reports whether p holds the coordinates of a point of s's manifold.
-func (s *Set) admits(p []float64) bool {
-	if slices.ContainsFunc(p, notFinite) {
-		return false
-	}
-	if s.Kind == Poincare {
-		return geometry.Poincare{Dim: s.Dim}.Contains(p)
-	}
-	for i := range s.Dim {
-		if p[packed(i, i)] <= 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func notFinite(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }

@@ -1,15 +1,16 @@
 // Package dataset reads and validates the points of a centroid problem: SPD
-// matrices, or points of the Poincaré ball.
+// matrices, or points of hyperbolic space.
 //
-// [Load] and [Read] take .npy, .npz, MATLAB .mat and delimited text; Load also
-// takes folders of such files or of images. Every format goes the same way: the
-// file gives arrays, one array and one layout are chosen, and each point is
-// checked to the precision that it was stored in. A choice is made only where
-// the data leaves one; a refusal names the file, the point, the cause and the
-// way out.
+// [Load] and [Read] take .npy, .npz, MATLAB .mat, NIfTI and delimited text, gzipped
+// or not; Load also takes folders of such files or of images. Every format goes the
+// same way: the file gives arrays, one array and one layout are chosen, and each
+// point is checked to the precision that it was stored in. A file's names decide
+// the layout, or else evidence that chance would not give; a refusal names the
+// file, the point, the cause and the way out.
 package dataset
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -17,19 +18,14 @@ import (
 	"github.com/critbatch/critbatch/geometry"
 )
 
-// The largest dimensions that are read.
-const (
-	maxMatrixDim = 2048
-	maxBallDim   = 1 << 16
-)
-
 // A Set is one or more valid points of one manifold.
 type Set struct {
 	Name   string    // the file's base name, never a full path
-	Kind   string    // SPD or Poincare
-	Dim    int       // the order of the matrices, or the dimension of the ball
+	Kind   string    // one of Manifolds
+	Dim    int       // the order of the matrices, or the dimension of hyperbolic space
 	Points []float64 // in the coordinates of Manifold, one point after the other
 	Notes  []string  // what the user should know: the reading chosen, drops, shrinkage
+	Labels []string  // of the matrices' rows and columns, or of the coordinates, if the files have them
 	Source Source
 }
 
@@ -40,19 +36,17 @@ type Source struct {
 	Options
 }
 
-// Manifold returns the manifold that the points lie on.
-func (s *Set) Manifold() geometry.Symmetric {
-	if s.Kind == Poincare {
-		return geometry.Poincare{Dim: s.Dim}
-	}
-	return geometry.SPD{Dim: s.Dim}
-}
+func (s *Set) kind() kind { return cmp.Or(kindOf(s.Kind), kinds[0]) }
+
+// Manifold returns the manifold that the points lie on. It is the Poincaré ball for
+// every model of hyperbolic space; [Set.Entries] converts back.
+func (s *Set) Manifold() geometry.Symmetric { return s.kind().manifold(s.Dim) }
 
 // Len returns the number of points.
 func (s *Set) Len() int { return len(s.Points) / s.Manifold().Size() }
 
 // String says what the set holds: "576 matrices of 22 x 22".
-func (s *Set) String() string { return describe(s.Kind, s.Len(), s.Dim) }
+func (s *Set) String() string { return s.kind().describe(s.Len(), s.Dim) }
 
 // Hash identifies the points and their order, whatever their file's name or format.
 func (s *Set) Hash() string {
@@ -60,35 +54,4 @@ func (s *Set) Hash() string {
 	fmt.Fprintf(hash, "%s %d\n", s.Kind, s.Dim)
 	s.eachChunk(func(raw []byte) { hash.Write(raw) })
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-func describe(kind string, n, dim int) string {
-	if kind == Poincare {
-		return fmt.Sprintf("%d %s of dimension %d", n, noun(kind, n), dim)
-	}
-	return fmt.Sprintf("%d %s of %d x %d", n, noun(kind, n), dim, dim)
-}
-
-// noun is what n points of a kind are called.
-func noun(kind string, n int) string {
-	switch {
-	case kind == Poincare && n == 1:
-		return "point"
-	case kind == Poincare:
-		return "points"
-	case n == 1:
-		return "matrix"
-	}
-	return "matrices"
-}
-
-func checkDim(kind string, dim int) error {
-	limit := maxMatrixDim
-	if kind == Poincare {
-		limit = maxBallDim
-	}
-	if dim < 1 || dim > limit {
-		return fmt.Errorf("has dimension %d, and the limit is %d; reduce the dimension first", dim, limit)
-	}
-	return nil
 }

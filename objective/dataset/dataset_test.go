@@ -19,6 +19,7 @@ import (
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
 )
@@ -103,14 +104,19 @@ func checkRefusal(t *testing.T, err error, words ...string) {
 	if !invalid.Is(err) || strings.Contains(err.Error(), "\n") {
 		t.Fatalf("error is %v, want a refusal in one line with %q", err, words)
 	}
+	if strings.Contains(err.Error(), " --") && !strings.Contains(err.Error(), "dtifit") {
+		t.Errorf("%q names a flag", err)
+	}
 	checkWords(t, err.Error(), words...)
 }
 
-func checkWords(t *testing.T, text string, words ...string) {
+// checkWords looks for words in a message as the command line prints it.
+func checkWords(t *testing.T, message string, words ...string) {
 	t.Helper()
+	message = text.AsFlags(message)
 	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q lacks %q", text, word)
+		if !strings.Contains(message, word) {
+			t.Errorf("%q lacks %q", message, word)
 		}
 	}
 }

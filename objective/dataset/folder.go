@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/text"
-	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
 // A listing is the files below a folder, in name order, hidden ones apart.
@@ -39,7 +38,7 @@ func list(ctx context.Context, folder string) (listing, error) {
 			return nil
 		case isImage(path):
 			found.images = append(found.images, path)
-		case slices.Contains(extensions, extension(path)):
+		case slices.Contains(extensions, extension(strings.TrimSuffix(strings.ToLower(path), ".gz"))):
 			found.data = append(found.data, path)
 		}
 		found.total++
@@ -79,11 +78,17 @@ func readsFrom(input, dir string) bool {
 	}
 }
 
-func (l loader) folder(ctx context.Context, folder string) (set *Set, err error) {
+func (l loader) folder(ctx context.Context, folder string) (*Set, error) {
 	found, err := list(ctx, folder)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	return l.listed(ctx, found, folder)
+}
+
+// listed reads the images or the data files of a listing. Messages name them as seen from folder.
+func (l loader) listed(ctx context.Context, found listing, folder string) (set *Set, err error) {
+	switch {
 	case found.ofImages():
 		set, _, err = l.images(ctx, found.images, folder)
 	case len(found.data) > 0:
@@ -95,26 +100,49 @@ func (l loader) folder(ctx context.Context, folder string) (set *Set, err error)
 		return nil, err
 	}
 	if others := found.total - max(len(found.images), len(found.data)); others > 0 {
-		set.Notes = append(set.Notes, fmt.Sprintf("passed over files of other types: %d", others))
+		set.Notes = append(set.Notes, fmt.Sprintf("skipped files of other types: %d", others))
 	}
 	return set, nil
 }
 
 // several reads files and folders as one set.
 func (l loader) several(ctx context.Context, paths []string) (*Set, error) {
-	var files []string
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			files = append(files, path)
-			continue
-		}
-		found, err := list(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found.data...)
+	if slices.Contains(paths, "-") {
+		return nil, errors.New("standard input cannot be read together with other paths; save it as a file")
 	}
-	return l.files(ctx, files, ".")
+	found, err := listAll(ctx, paths)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found.data) > 0 && len(found.images) > 0:
+		return nil, fmt.Errorf("%s is an image and %s is not; give paths of one sort", below(".", found.images[0]), below(".", found.data[0]))
+	}
+	return l.listed(ctx, found, ".")
+}
+
+// listAll lists files as they are named, and of each folder what [listing.ofImages] chooses.
+func listAll(ctx context.Context, paths []string) (all listing, err error) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return all, err
+		}
+		found := listing{data: []string{path}, total: 1}
+		if info.IsDir() {
+			found, err = list(ctx, path)
+		} else if isImage(path) {
+			found.images, found.data = found.data, nil
+		}
+		if err != nil {
+			return all, err
+		}
+		if all.total += found.total; found.ofImages() {
+			all.images = append(all.images, found.images...)
+		} else {
+			all.data = append(all.data, found.data...)
+		}
+	}
+	return all, nil
 }
 
 // files reads the points of many files as one set.
@@ -127,7 +155,7 @@ func (l loader) files(ctx context.Context, paths []string, folder string) (*Set,
 	err := parallel.InOrder(ctx, next, func(i int, await func() error) error {
 		name := below(folder, paths[i])
 		if err := (loader{Options: l.Options, limit: l.limit}).collect(ctx, &all, paths[i], name, await); err != nil {
-			return fmt.Errorf("%s: %w (or move it out of the folder)", name, err)
+			return fmt.Errorf("%s: %w (or leave that file out)", name, err)
 		}
 		l.report("reading", int64(i+1), int64(len(paths)))
 		return nil
@@ -139,7 +167,7 @@ func (l loader) files(ctx context.Context, paths []string, folder string) (*Set,
 	if err != nil {
 		return nil, err
 	}
-	note := fmt.Sprintf("read %s from %d files in name order", describe(all.kind, all.count, all.dim), len(paths))
+	note := fmt.Sprintf("read %s from %d files", all.kind.describe(all.count, all.dim), len(paths))
 	set.Notes = slices.Insert(set.Notes, 0, note)
 	return set, nil
 }
@@ -162,55 +190,11 @@ func (l loader) collect(ctx context.Context, all *collection, path, name string,
 	if err != nil {
 		return err
 	}
-	if err := await(); err != nil {
+	if r.doubt != "" && r.len() > 1 { // a single matrix may be dropped, as one of many
+		_, _, err = l.validate(ctx, r)
+	}
+	if err := cmp.Or(await(), err); err != nil {
 		return err
 	}
-	if all.count > 0 && r.dim != all.dim {
-		return fmt.Errorf("holds %s, but %s has dimension %d; keep one size in a folder",
-			describe(r.kind, r.len(), r.dim), all.names[0], all.dim)
-	}
-	all.begin(name, r.dim, r.array.Precision)
-	cursor := r.cursor()
-	for first := 0; first < r.len() && all.err == nil; first += r.chunk() {
-		err := cursor.each(first, min(first+r.chunk(), r.len()), func(_ int, values []float64) { all.add(values) })
-		if err != nil {
-			return err
-		}
-	}
-	return all.err
-}
-
-// A collection gathers whole matrices or vectors from many sources, and
-// remembers where each came from.
-type collection struct {
-	kind       string
-	dim, count int
-	precision  array.Precision
-	values     array.Buffer
-	names      []string // of the sources
-	starts     []int    // the index of each source's first point
-	err        error
-}
-
-func (c *collection) begin(name string, dim int, p array.Precision) {
-	c.dim, c.precision = dim, c.precision.Coarsest(p)
-	c.names, c.starts = append(c.names, name), append(c.starts, c.count)
-}
-
-func (c *collection) add(values []float64) {
-	if c.err == nil {
-		c.err = c.values.WriteFloats(values)
-		c.count++
-	}
-}
-
-func (c *collection) reading() reading {
-	a := &array.Array{Shape: []int{c.count, c.dim}, Type: array.Float64, Data: &c.values, Precision: c.precision}
-	if c.kind == SPD {
-		a.Shape = append(a.Shape, c.dim)
-	}
-	if len(c.names) > 0 {
-		a.Origin = func(index int) string { return c.names[sort.SearchInts(c.starts, index+1)-1] }
-	}
-	return readings(a, c.kind)[0]
+	return all.addFile(name, r)
 }

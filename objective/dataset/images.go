@@ -58,8 +58,8 @@ func findImages(ctx context.Context, paths []string) ([]string, error) {
 // images returns the descriptors of the images at paths, and the paths of those
 // that were not dropped. Messages name an image as seen from folder.
 func (l loader) images(ctx context.Context, paths []string, folder string) (*Set, []string, error) {
-	if l.kind() != SPD || l.Var != "" || l.Layout != "" {
-		return nil, nil, errors.New("images give SPD matrices in one way; leave out --manifold, --var and --layout")
+	if l.kind() != kind(matrices{}) || l.Var != "" || l.Layout != "" {
+		return nil, nil, errors.New("images give SPD matrices in one way; leave out `manifold`, `var` and `layout`")
 	}
 	descriptors := make([]*mat.SymDense, len(paths))
 	err := l.inParallel(ctx, "describing", len(paths), 1, func(i, _ int) (err error) {
@@ -71,7 +71,7 @@ func (l loader) images(ctx context.Context, paths []string, folder string) (*Set
 	if err != nil {
 		return nil, nil, err
 	}
-	all := collection{kind: SPD}
+	all := collection{kind: matrices{}}
 	for i, d := range descriptors {
 		name := below(folder, paths[i])
 		if mat.Trace(d) == 0 {
@@ -83,14 +83,14 @@ func (l loader) images(ctx context.Context, paths []string, folder string) (*Set
 	if all.err != nil {
 		return nil, nil, all.err
 	}
-	set, dropped, err := l.validate(ctx, all.reading())
+	set, verdicts, err := l.validate(ctx, all.reading())
 	if err != nil {
 		return nil, nil, err
 	}
 	set.Notes = slices.Insert(set.Notes, 0, fmt.Sprint("images turned into covariance descriptors: ", len(paths)))
 	var kept []string
 	for i, path := range paths {
-		if !dropped[i] {
+		if verdicts[i] == accepted {
 			kept = append(kept, path)
 		}
 	}

@@ -3,7 +3,9 @@ package dataset_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/critbatch/critbatch/objective/dataset"
@@ -103,7 +105,13 @@ func TestBrokenTensorsAreNotReadAsCorrelations(t *testing.T) {
 }
 
 // tensorOrders say which entries of a 3 x 3 matrix each layout stores.
-var tensorOrders = map[string][]int{"upper": {0, 1, 2, 4, 5, 8}, "lower": {0, 3, 4, 6, 7, 8}, "diagonal-first": {0, 4, 8, 1, 2, 5}}
+var tensorOrders = map[string][]int{
+	"upper": {0, 1, 2, 4, 5, 8}, "lower": {0, 3, 4, 6, 7, 8},
+	"diagonal-first": {0, 4, 8, 1, 2, 5}, "vtk": {0, 4, 8, 1, 5, 2}, "voigt": {0, 4, 8, 5, 2, 1},
+}
+
+// elongate makes tensors so anisotropic that only their own order is valid.
+func elongate(sample []float64) { sample[2] -= 5 * sample[0] }
 
 func inOrder(tensors []float64, order []int) []float64 {
 	var rows []float64
@@ -116,7 +124,7 @@ func inOrder(tensors []float64, order []int) []float64 {
 }
 
 func TestTensorVolumes(t *testing.T) {
-	tensors := times(1e-4, wishart(72, 3))
+	tensors := times(1e-6, covariances(1, 72, 3, elongate))
 	for name, order := range tensorOrders {
 		rows := inOrder(tensors, order)
 		for _, file := range [][]byte{
@@ -133,7 +141,7 @@ func TestTensorVolumes(t *testing.T) {
 // Evenly spaced voxels of a masked volume can all lie in its background.
 func TestLayoutIsInferredInsideAMask(t *testing.T) {
 	const slabs = 64
-	tensors := times(1e-4, wishart(slabs, 3))
+	tensors := times(1e-6, covariances(1, slabs, 3, elongate))
 	for _, order := range tensorOrders {
 		var volume []float64
 		for voxel := range slices.Chunk(inOrder(tensors, order), 6) {
@@ -141,6 +149,69 @@ func TestLayoutIsInferredInsideAMask(t *testing.T) {
 		}
 		expect(t, npyOf(volume, 4*slabs, 6), dataset.Options{DropInvalid: true}, tensors)
 	}
+}
+
+func TestOrderAfterTheDiagonalIsNotGuessed(t *testing.T) {
+	for _, name := range []string{"diagonal-first", "vtk", "voigt"} {
+		file := npyOf(inOrder(tensors, tensorOrders[name]), 2, 6)
+		expectRefusal(t, file, defaults, "--layout diagonal-first", "--layout vtk", "--layout voigt")
+		expect(t, file, dataset.Options{Layout: name}, tensors)
+	}
+}
+
+func TestNilearnVectors(t *testing.T) {
+	vectors := func(values []float64) []byte {
+		scaled := slices.Clone(values)
+		for k := range scaled {
+			if k%9%4 == 0 {
+				scaled[k] /= math.Sqrt2
+			}
+		}
+		return npyOf(inOrder(scaled, tensorOrders["lower"]), len(values)/9, 6)
+	}
+	// The second is not positive definite as it is stored.
+	correlations := []float64{1, .4, .1, .4, 1, -.2, .1, -.2, 1, 1, .9, .3, .9, 1, .2, .3, .2, 1}
+	expect(t, vectors(correlations[:9]), defaults, correlations[:9])
+	expect(t, vectors(correlations), defaults, correlations)
+	checkWords(t, notes(must(read(vectors(tensors), defaults))), "--layout nilearn")
+	expect(t, vectors(tensors), dataset.Options{Layout: "nilearn"}, tensors)
+}
+
+func TestSmallNumbersAreNoCorrelations(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, columns := range []int{3, 6, 10, 15, 45, 378} {
+		for _, spread := range []float64{0.002, 0.02, 0.1, 0.3, 0.5} {
+			for _, rows := range []int{4, 250} {
+				returns := make([]float64, rows*columns)
+				for i := range returns {
+					returns[i] = spread * random.NormFloat64()
+				}
+				expectRefusal(t, npyOf(returns, rows, columns), dataset.Options{DropInvalid: true}, "compute covariances")
+			}
+		}
+	}
+	expectRefusal(t, []byte("day,AAA,BBB,CCC\nMon,101.5,20.25,75\nTue,103,19.5,77.5"), defaults, "--layout upper", "compute covariances")
+	expectRefusal(t, []byte("1,0.1,0.2\n2,0.3,0.4\n3,-0.2,0.1\n4,0.1,0.1"), defaults, "--layout upper")
+}
+
+func TestAdviceFitsTheCause(t *testing.T) {
+	inf := math.Inf(1)
+	spectra := slices.Concat(transposed(wishart(5, 4), 5), transposed(wishart(5, 4), 5))
+	for advice, file := range map[string][]byte{
+		"Fisher z values, apply tanh": stackOf([]float64{inf, .3, .3, inf, inf, 1.2, 1.2, inf}, 2),
+		"axes 1 and 2":                npyOf(spectra, 2, 4, 4, 5),
+		"(1, 2), (-2, -1)":            npyOf(slices.Concat(transposed(wishart(6, 3), 6), transposed(wishart(6, 3), 6)), 2, 3, 3, 6),
+		"long form":                   []byte("day,a,b,cov\n1,A,A,2.5\n1,A,B,0.5\n1,B,A,0.5\n1,B,B,1.5"),
+		"copy it to the other":        npyOf([]float64{2, 0, 1, 3}, 2, 2),
+		"--manifold poincare":         npyOf([]float64{.1, .2, .5, -.3, -.2, .6, .4, .4}, 4, 2),
+	} {
+		_, err := read(file, defaults)
+		checkRefusal(t, err, advice)
+		if strings.Contains(err.Error(), "A + A'") || strings.Contains(err.Error(), "drop_invalid") {
+			t.Error(err)
+		}
+	}
+	expectRefusal(t, npyOf([]float64{2, 1, 1.0001, 3}, 2, 2), defaults, "(A + A')/2")
 }
 
 func TestShapesWithoutMatrices(t *testing.T) {

@@ -175,23 +175,12 @@ func (l loader) file(ctx context.Context, file array.File) (*Set, error) {
 	}
 	set, _, err := l.validate(ctx, r)
 	if err != nil {
-		if r.guessed() {
+		if !r.plain() {
 			err = fmt.Errorf("read as %s: %w", r, err)
 		}
 		return nil, inVariable(r.array, err)
 	}
-	if r.array.Name != "" {
-		set.Notes = slices.Insert(set.Notes, 0, fmt.Sprintf("read the variable %.80q as %s", r.array.Name, r))
-	} else if r.guessed() {
-		set.Notes = slices.Insert(set.Notes, 0, fmt.Sprint("read as ", r))
-	}
 	return set, nil
-}
-
-// guessed reports whether r is anything but the plain reading of its shape.
-func (r reading) guessed() bool {
-	plain := r.name == stackFirst.name || r.name == ballRows.name || r.name == blocks.name && r.len() == 1
-	return !plain || r.ids > 0
 }
 
 // read parses a file and chooses how to read it.

@@ -1,6 +1,8 @@
 package dataset_test
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -90,6 +92,19 @@ func TestMatLargeCellsBetweenLargeArrays(t *testing.T) {
 	}
 }
 
+func TestMatStreamWithoutItsEnd(t *testing.T) {
+	unended := func(contents []byte) []byte {
+		var deflated bytes.Buffer
+		z := zlib.NewWriter(&deflated)
+		must(z.Write(contents))
+		must(0, z.Flush())
+		return matlab.file(matlab.bytes([]uint32{15, uint32(deflated.Len())}), deflated.Bytes())
+	}
+	variable := matVariables(matlab)["plain"]
+	expect(t, unended(variable), defaults, twoMatrices)
+	expectRefusal(t, unended(variable[:len(variable)-8]), defaults, "cut short")
+}
+
 func TestMatRefusals(t *testing.T) {
 	v73 := fmt.Appendf(nil, "%-124s\x00\x02IM", "MATLAB 7.3 MAT-file")
 	expectRefusal(t, v73, defaults, "v7.3", "'-v7'")
@@ -138,8 +153,15 @@ func FuzzRead(f *testing.F) {
 	for _, text := range spellings {
 		f.Add([]byte(text))
 	}
+	for _, text := range squareTables {
+		f.Add([]byte(text))
+	}
+	f.Add([]byte("Dxx,Dxy,Dyy\n2,1,3"))
+	f.Add([]byte("2 2\n#a 0.1 0.2\nb c 0.3 0.1"))
+	f.Add(gzipOf(stackOf(twoMatrices, 2)))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		readAnything(t, file, dataset.Options{DropInvalid: true, Shrink: 0.1})
 		readAnything(t, file, ball)
+		readAnything(t, file, dataset.Options{Manifold: dataset.Hyperboloid, Layout: "columns"})
 	})
 }

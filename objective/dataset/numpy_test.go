@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -42,7 +41,7 @@ func TestStackOrders(t *testing.T) {
 		expect(t, npyTyped("<f8", true, interleaved, n, d, d), defaults, together)
 		expect(t, npyTyped("<f8", false, interleaved, d, d, n), defaults, together)
 	}
-	expect(t, npyOf(wishart(40, 3), 2, 4, 5, 3, 3), defaults, wishart(40, 3))
+	checkWords(t, notes(expect(t, npyOf(wishart(40, 3), 2, 4, 5, 3, 3), defaults, wishart(40, 3))), "pooled the axes of 2 x 4 x 5")
 	expect(t, npyOf([]float64{1, 100}, 2), defaults, []float64{1, 100})
 }
 
@@ -81,6 +80,9 @@ func TestArchives(t *testing.T) {
 		expectRefusal(t, npzOf(method, members), dataset.Options{Var: "cov"}, `no numeric variable "cov"`, `"covs2"`)
 	}
 	expect(t, npzOf(zip.Store, map[string][]byte{"arr_0.npy": npyOf(a[:4], 2, 2), "arr_1.npy": npyOf(a[4:8], 2, 2)}), defaults, a[:8])
+	labelled := npzOf(zip.Store, map[string][]byte{"arr_0.npy": npyOf(a[:4], 2, 2), "arr_1.npy": npyOf(a[4:8], 2, 2), "labels.npy": npyOf([]float64{0, 1}, 2)})
+	checkWords(t, notes(expect(t, labelled, defaults, a[:8])), `did not use the variables "labels"`)
+	expect(t, labelled, dataset.Options{Var: "arr_1"}, a[4:8])
 	expectRefusal(t, npzOf(zip.Store, map[string][]byte{"xl/workbook.xml": nil}), defaults, "spreadsheet as CSV")
 	expectRefusal(t, stackOf(a, 2), dataset.Options{Var: "covs"}, "leave out --var")
 }
@@ -121,13 +123,11 @@ func TestClaimsAreRefusedBeforeAllocating(t *testing.T) {
 		{"size that it claims", matlab.file(matlab.compressed(tag(200 << 20)))},
 		{"do not match", matlab.file(matlab.double("a", nil, 3, 3, 10_000_000))},
 		{"missing", matlab.file(matlab.array("a", 1, []int32{1, 500_000_000}))},
+		{"not all there", niftiOf(binary.LittleEndian, niftiFields{}, []float32{}, 400, 400, 400, 6)},
+		{"limit", gzipOf(niftiOf(binary.LittleEndian, niftiFields{}, []float32{}, 4000, 4000, 4000, 6))},
 		{"limit is 2048", npyTyped("|u1", false, make([]byte, 2049*2049), 1, 2049, 2049)},
 	} {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		expectRefusal(t, c.file, defaults, c.word)
-		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 1<<20+3*uint64(len(c.file)) {
+		if allocated := allocatedBy(func() { expectRefusal(t, c.file, defaults, c.word) }); allocated > 1<<20+3*uint64(len(c.file)) {
 			t.Errorf("%s: allocated %d bytes for a file of %d", c.word, allocated, len(c.file))
 		}
 	}
@@ -149,6 +149,9 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 		"":                       "empty",
 		"\x89HDF\r\n\x1a\n":      "HDF5",
 		"\x1f\x8b\x08":           "gzip",
+		"2 1\ncat \xcd\xcc\xcc=": "word2vec's binary",
+		string(matlab.bytes([]uint32{0, 1, 1, 0, 2})) + "C\x00": "-v4",
+		"NRRD0004\n":             "NRRD",
 		"\x80\x04\x95":           "pickle",
 		"\x7fELF\x02\x00\x001":   ".npy, .npz, .mat",
 		"<html>Not found</html>": "no rows of numbers",

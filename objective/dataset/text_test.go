@@ -87,7 +87,7 @@ func TestTextFaults(t *testing.T) {
 		good + "2,1,1\n" + good:                        {"line 2 has 3 columns", "4"},
 		"2,1\n" + good + good:                          {"line 1 has 2 columns"},
 		"a," + good + good + "b," + good + "c," + good: {"line 2 has 4 columns", "have 5"},
-		"a,b,c,d,e,f\n2.5,1,,3,1,4\n":                  {"1 x 5", "empty column 3"},
+		"a,b,c,d,e,f\n2.5,1,,3,1,4\n":                  {"3 x 3", "NaN at entry (0, 2)"},
 		"a,b,c,d\n":                                    {"no rows of numbers"},
 		"id\n1\n2":                                     {"no column of numbers"},
 		"2.5\t1,5\t1,5\t3":                             {"different decimal marks"},

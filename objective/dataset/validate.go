@@ -12,123 +12,144 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
-// chunkNumbers is about how many numbers are handled at once: few enough to
-// stay in cache.
-const chunkNumbers = 1 << 15
+// A verdict is what became of one point of a reading.
+type verdict uint8
 
-// A cursor reads the points of a reading as whole matrices or vectors. It
-// serves one goroutine.
-type cursor struct {
-	reading
-	expand  expander
-	scratch array.Scratch
-}
+const (
+	accepted verdict = iota
+	rejected
+	background // a voxel outside the mask
+)
 
-func (r reading) cursor() *cursor { return &cursor{reading: r, expand: r.expander()} }
-
-// chunk is how many points to read at once.
-func (r reading) chunk() int { return max(1, chunkNumbers/(r.height*r.table.Columns)) }
-
-// each calls visit for the points from first up to end.
-func (c *cursor) each(first, end int, visit func(index int, values []float64)) error {
-	records, err := c.table.Read(&c.scratch, first*c.height, end*c.height)
-	if err != nil {
-		return err
-	}
-	size := c.height * c.table.Columns
-	for i := range end - first {
-		visit(first+i, c.expand(records[i*size:][:size]))
-	}
-	return nil
-}
-
-// validate is the one way from a reading to a set. It also returns which of the
-// reading's points were dropped.
-func (l loader) validate(ctx context.Context, r reading) (set *Set, dropped []bool, err error) {
+// validate is the one way from a reading to a set. It also returns the verdict on
+// each of the reading's points.
+func (l loader) validate(ctx context.Context, r reading) (set *Set, verdicts []verdict, err error) {
 	if r.table, err = r.table.Prepare(r.chunk() * r.height); err != nil {
 		return nil, nil, err
 	}
-	set = &Set{Kind: r.kind, Dim: r.dim, Notes: slices.Clone(r.array.Notes)}
+	set = &Set{Kind: r.kind.name(), Dim: r.dim, Notes: r.allNotes()}
+	if r.array.Names == nil || !r.array.Names.Commented {
+		set.Labels = r.labels
+	}
 	size := set.Manifold().Size()
-	set.Points = make([]float64, r.len()*size)
-	dropped = make([]bool, r.len())
+	set.Points, verdicts = make([]float64, r.len()*size), make([]verdict, r.len())
 	cursors := sync.Pool{New: func() any { return r.cursor() }}
 	err = l.inParallel(ctx, "checking", r.len(), r.chunk(), func(first, end int) error {
-		cursor, checker := cursors.Get().(*cursor), r.checker(l.Shrink)
+		cursor, checker := cursors.Get().(*cursor), r.kind.checker(r, l.Shrink)
 		defer cursors.Put(cursor)
 		return cursor.each(first, end, func(i int, values []float64) {
-			dropped[i] = !checker.accept(set.Points[i*size:][:size], values)
+			if r.array.Masked && r.isBlank(values) {
+				verdicts[i] = background
+			} else if !checker.accept(set.Points[i*size:][:size], values) {
+				verdicts[i] = rejected
+			}
 		})
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+
+	var count [background + 1]int
+	for i, v := range verdicts {
+		if v == accepted && i > count[accepted] {
+			copy(set.Points[count[accepted]*size:], set.Points[i*size:][:size])
+		}
+		count[v]++
+	}
+	kept, invalid := count[accepted], count[rejected]
+	switch {
+	case kept+invalid == 0:
+		return nil, nil, errors.New("holds nothing but background, all zeros or NaN; check the mask")
+	case invalid > 0 && (!l.DropInvalid || kept == 0 || r.doubt != ""):
+		return nil, nil, l.refuse(r, verdicts, invalid, kept+invalid)
+	}
+	if set.Points = set.Points[:kept*size]; 2*kept < r.len() {
+		set.Points = slices.Clone(set.Points) // frees the room of the others
+	}
+	if count[background] > 0 {
+		set.Notes = append(set.Notes, backgroundNote(count[background]))
+	}
 	if l.Shrink > 0 {
 		set.Notes = append(set.Notes, fmt.Sprintf("shrank each matrix by %g toward its mean variance times the identity", l.Shrink))
 	}
-	first := slices.Index(dropped, true)
-	if first < 0 {
-		return set, dropped, nil
+	if invalid > 0 {
+		set.Notes = append(set.Notes, fmt.Sprintf("dropped %d of %d %s as invalid: %s", invalid, kept+invalid, r.kind.noun(2), r.listRejected(verdicts)))
 	}
-
-	kept := first
-	for i := first; i < r.len(); i++ {
-		if !dropped[i] {
-			copy(set.Points[kept*size:], set.Points[i*size:][:size])
-			kept++
-		}
-	}
-	set.Points = set.Points[:kept*size]
-	if !l.DropInvalid || kept == 0 {
-		return nil, nil, l.refuse(r, dropped, r.len()-kept)
-	}
-	set.Notes = append(set.Notes, fmt.Sprintf("dropped %d of %d %s as invalid: %s",
-		r.len()-kept, r.len(), noun(r.kind, r.len()), r.list(dropped)))
-	return set, dropped, nil
+	return set, verdicts, nil
 }
 
-// refuse explains the first of the count invalid points.
-func (l loader) refuse(r reading, invalid []bool, count int) error {
-	first := slices.Index(invalid, true)
+func backgroundNote(count int) string { return fmt.Sprint("left out background voxels: ", count) }
+
+// allNotes returns what the user should know about how r reads its array.
+func (r reading) allNotes() (notes []string) {
+	if r.array.Name != "" {
+		notes = append(notes, fmt.Sprintf("read the variable %.80q as %s", r.array.Name, r))
+	} else if !r.plain() {
+		notes = append(notes, fmt.Sprint("read as ", r))
+	}
+	pooled := r.array.Shape
+	switch {
+	case len(pooled) <= 3 || r.array.Masked:
+		pooled = nil
+	case r.name == stackLast.name:
+		pooled = pooled[2:]
+	case r.name == stackFirst.name:
+		pooled = pooled[:len(pooled)-2]
+	default:
+		pooled = pooled[:len(pooled)-1]
+	}
+	if pooled != nil {
+		notes = append(notes, fmt.Sprintf("pooled the axes of %s into one set", array.Describe(pooled)))
+	}
+	return slices.Concat(notes, r.array.Notes, r.notes)
+}
+
+// refuse explains the first invalid point.
+func (l loader) refuse(r reading, verdicts []verdict, invalid, total int) error {
+	first := slices.Index(verdicts, rejected)
 	var f fault
 	err := r.cursor().each(first, first+1, func(_ int, values []float64) {
-		f = r.checker(l.Shrink).diagnose(values)
+		f = r.kind.checker(r, l.Shrink).diagnose(values)
 	})
 	if err != nil {
 		return err
 	}
-	message := fmt.Sprintf("%s %s %s", noun(r.kind, 1), r.label(first), f.detail)
-	if r.len() > 1 {
-		message += fmt.Sprintf("; invalid: %d of %d (%s)", count, r.len(), r.list(invalid))
+	message := fmt.Sprintf("%s %s %s", r.kind.noun(1), r.place(first), f.detail)
+	if total > 1 {
+		message += fmt.Sprintf("; invalid: %d of %d (%s)", invalid, total, r.listRejected(verdicts))
 	}
-	message += "; " + f.remedy
-	if count < r.len() {
-		message += ", or go on without them with --drop-invalid"
+	switch {
+	case r.doubt != "" && total > 1: // a remedy for one matrix would mislead
+		return errors.New(message + "; " + r.doubt)
+	case r.doubt != "":
+		f.remedy += "; " + r.doubt
+	case invalid < total:
+		f.remedy += ", or go on without them with `drop_invalid`"
 	}
-	return errors.New(message)
+	return errors.New(message + "; " + f.remedy)
 }
 
-// label names a point by its index and, where that is known, its place.
-func (r reading) label(index int) string {
-	if r.array.Origin == nil || r.name == ballColumns.name {
+// place names a point by its index and, where that is known, its origin.
+func (r reading) place(index int) string {
+	if r.array.Origin == nil || r.name == pointColumns.name {
 		return fmt.Sprint(index)
 	}
 	return fmt.Sprintf("%d (%s)", index, r.array.Origin(index*r.height))
 }
 
-// list names the first few points that are marked.
-func (r reading) list(marked []bool) string {
+// listRejected names the first few invalid points.
+func (r reading) listRejected(verdicts []verdict) string {
 	const most = 5
-	var labels []string
-	for i := 0; i < len(marked) && len(labels) <= most; i++ {
-		if marked[i] {
-			labels = append(labels, r.label(i))
+	var places []string
+	for i := 0; i < len(verdicts) && len(places) <= most; i++ {
+		if verdicts[i] == rejected {
+			places = append(places, r.place(i))
 		}
 	}
-	if len(labels) > most {
-		labels[most] = "..."
+	if len(places) > most {
+		places[most] = "..."
 	}
-	return "index " + strings.Join(labels, ", ")
+	return "index " + strings.Join(places, ", ")
 }
 
 // inParallel does n pieces of work, chunk at a time, on all cores.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,71 +10,74 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
-// A variable is an array of a file, with the readings that are open for it.
+// A variable is an array of a file, with its likeliest reading.
 type variable struct {
-	*array.Array
-	candidates []candidate
-	err        error
+	source *array.Array
+	candidate
+	err error
 }
 
-// promise ranks what v seems to hold. Files keep labels, starting points and
-// results beside their data; those rank lower.
-func (v variable) promise() int {
-	if len(v.candidates) == 0 {
-		return 0
+func (l loader) interpret(a *array.Array) variable {
+	if slices.Contains(a.Shape, 0) {
+		return variable{source: a, err: fmt.Errorf("is empty (shape %s); check how it was saved", array.Describe(a.Shape))}
 	}
-	c := v.candidates[0]
-	vector := min(c.table.Rows, c.table.Columns) == 1 && !c.mirrored()
+	c, err := l.kind().interpret(a, l.Options)
+	c.sample = make([][]float64, len(c.sample)) // a file may have many variables, and only the count matters now
+	return variable{a, c, cmp.Or(a.Refusal, err)}
+}
+
+// rank says what v seems to hold. Files keep labels, starting points and
+// results beside their data; those rank lower.
+func (v variable) rank() int {
 	switch {
-	case c.dim == 1 || vector:
+	case v.array == nil:
+		return 0
+	case v.dim == 1 || min(v.table.Rows, v.table.Columns) == 1 && !v.mirrored():
 		return 1
-	case c.len() == 1:
+	case v.len() == 1:
 		return 2
-	case v.plausible() || c.mirrored() || len(v.Shape) > 2 || c.kind == Poincare:
-		return 3 // a broken stack is to be refused, not passed over
+	case v.doubt == "":
+		return 3 // a broken stack is to be refused, not skipped
 	}
 	return 1
-}
-
-func (v variable) plausible() bool {
-	return len(v.candidates) > 0 && (v.candidates[0].plausible() || errors.Is(v.Refusal, array.ErrComplex))
 }
 
 // choose returns the one reading of one of a file's arrays that the options and
 // the data leave.
 func (l loader) choose(arrays []*array.Array) (reading, error) {
-	arrays, err := l.named(arrays)
+	selected, err := l.named(arrays)
 	if err != nil {
 		return reading{}, err
 	}
 	var best []variable
-	for _, a := range arrays {
-		v := variable{Array: a}
-		v.candidates, v.err = l.infer(a)
-		switch {
-		case len(best) == 0 || v.promise() > best[0].promise():
+	for _, a := range selected {
+		switch v := l.interpret(a); {
+		case len(best) == 0 || v.rank() > best[0].rank():
 			best = []variable{v}
-		case v.promise() == best[0].promise():
+		case v.rank() == best[0].rank():
 			best = append(best, v)
 		}
 	}
-	if best = prefer(best, variable.plausible); len(best) > 1 {
-		arrays = arrays[:0]
-		for _, v := range best {
-			arrays = append(arrays, v.Array)
+	best = prefer(best, func(v variable) bool { return v.plausible() || v.array != nil && errors.Is(v.err, array.ErrComplex) })
+	if len(best) > 1 {
+		tied := make([]*array.Array, len(best))
+		for i, v := range best {
+			tied[i] = v.source
 		}
-		if best[0].promise() == 0 {
-			return reading{}, fmt.Errorf("has no variable in the shape of %s: %s; save the data as one array",
-				noun(l.kind(), 2), listArrays(arrays))
+		if best[0].rank() == 0 {
+			return reading{}, fmt.Errorf("has no variable in the shape of %s: %s; save the data as one array", l.kind().noun(2), listArrays(tied))
 		}
-		return reading{}, fmt.Errorf("has several variables that may be the data: %s; choose one with --var", listArrays(arrays))
+		return reading{}, fmt.Errorf("has several variables that may be the data: %s; choose one with `var`", listArrays(tied))
 	}
 	v := best[0]
-	if v.err != nil {
-		return reading{}, inVariable(v.Array, v.err)
+	others := slices.DeleteFunc(selected, func(a *array.Array) bool { return a == v.source })
+	if len(others) > 0 {
+		v.notes = append(v.notes, "did not use the variables "+listArrays(others))
+		if v.err != nil {
+			v.err = fmt.Errorf("%w; or choose %s with `var`", v.err, listArrays(others))
+		}
 	}
-	r, err := l.sole(v.Array, v.candidates)
-	return r, inVariable(v.Array, err)
+	return v.reading, inVariable(v.source, v.err)
 }
 
 // named returns the arrays that the option Var selects: the one of that name,
@@ -85,28 +89,36 @@ func (l loader) named(arrays []*array.Array) ([]*array.Array, error) {
 	case l.Var == "":
 		return arrays, nil
 	case arrays[0].Name == "":
-		return nil, errors.New("holds a single array without a name; leave out --var")
+		return nil, errors.New("holds a single array without a name; leave out `var`")
 	}
-	selected := slices.DeleteFunc(slices.Clone(arrays), func(a *array.Array) bool {
-		rest, ok := strings.CutPrefix(a.Name, l.Var)
-		return !ok || rest != "" && !strings.ContainsAny(rest[:1], ".{(")
-	})
+	var selected []*array.Array
+	for _, whole := range arrays {
+		for _, a := range append([]*array.Array{whole}, whole.Parts...) {
+			if rest, ok := strings.CutPrefix(a.Name, l.Var); ok && (rest == "" || strings.ContainsAny(rest[:1], ".{(")) {
+				selected = append(selected, a)
+			}
+		}
+	}
 	if len(selected) == 0 {
-		return nil, fmt.Errorf("has no numeric variable %q; give --var one of %s", l.Var, listArrays(arrays))
+		return nil, fmt.Errorf("has no numeric variable %q; give `var` one of %s", l.Var, listArrays(arrays))
 	}
 	return prefer(selected, func(a *array.Array) bool { return a.Name == l.Var }), nil
 }
 
 func listArrays(arrays []*array.Array) string {
-	const most = 12
-	var names []string
-	for _, a := range arrays[:min(most, len(arrays))] {
-		names = append(names, fmt.Sprintf("%.80q (%s)", a.Name, array.Describe(a.Shape)))
+	names := make([]string, len(arrays))
+	for i, a := range arrays {
+		names[i] = fmt.Sprintf("%.80q (%s)", a.Name, array.Describe(a.Shape))
 	}
-	if len(arrays) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(arrays)-most))
+	return abridge(names, 12)
+}
+
+// abridge lists the first few items.
+func abridge(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
 	}
-	return strings.Join(names, ", ")
+	return fmt.Sprintf("%s, and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
 // inVariable adds to err the name of a, if it has one.

@@ -1,57 +1,78 @@
 package dataset
 
 import (
-	"bufio"
+	"encoding/csv"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
-	"gonum.org/v1/gonum/mat"
 
-	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/invalid"
 )
 
 // Entries returns the rows of the matrix that a point of s's manifold stands
-// for. A point of the ball is a single row.
-func (s *Set) Entries(point []float64) [][]float64 {
-	if s.Kind == Poincare {
-		return [][]float64{point}
+// for. A point of hyperbolic space is a single row, in the coordinates of s.Kind.
+func (s *Set) Entries(point []float64) [][]float64 { return s.kind().entries(s.Dim, point) }
+
+// Value returns a point as an array of its own shape: [][]float64 for a matrix, and
+// []float64 for a vector.
+func (s *Set) Value(point []float64) any {
+	if s.isMatrix() {
+		return s.Entries(point)
 	}
-	matrix := geometry.SPD{Dim: s.Dim}.Matrix(point)
-	rows := make([][]float64, s.Dim)
-	for i := range rows {
-		rows[i] = mat.Row(nil, i, matrix)
-	}
-	return rows
+	return s.Entries(point)[0]
 }
+
+func (s *Set) isMatrix() bool { return len(s.kind().shape(s.Dim)) == 2 }
 
 // WriteCSV writes a line for each point, with all of its entries.
 func (s *Set) WriteCSV(w io.Writer) error {
-	var rows [][]float64
+	out := csv.NewWriter(w)
 	for point := range slices.Chunk(s.Points, s.Manifold().Size()) {
-		rows = append(rows, slices.Concat(s.Entries(point)...))
-	}
-	return writeCSV(w, rows)
-}
-
-func writeCSV(w io.Writer, rows [][]float64) error {
-	out := bufio.NewWriter(w)
-	for _, row := range rows {
-		line := out.AvailableBuffer()
-		for _, v := range row {
-			line = append(strconv.AppendFloat(line, v, 'g', -1, 64), ',')
-		}
-		line[len(line)-1] = '\n'
-		if _, err := out.Write(line); err != nil {
+		if err := out.Write(numberCells(slices.Concat(s.Entries(point)...))); err != nil {
 			return err
 		}
 	}
-	return out.Flush()
+	out.Flush()
+	return out.Error()
+}
+
+// table returns the cells of one point, under and beside its labels.
+func (s *Set) table(point []float64) (table [][]string) {
+	for _, row := range s.Entries(point) {
+		table = append(table, numberCells(row))
+	}
+	if s.Labels == nil {
+		return table
+	}
+	header := make([]string, len(s.Labels))
+	for i, label := range s.Labels {
+		// A spreadsheet would take such a label for a formula.
+		if _, err := strconv.ParseFloat(label, 64); err != nil && strings.IndexAny(label, "=+-@") == 0 {
+			label = "'" + label
+		}
+		header[i] = label
+	}
+	if s.isMatrix() {
+		for i, label := range header {
+			table[i] = slices.Insert(table[i], 0, label)
+		}
+		header = slices.Insert(header, 0, "")
+	}
+	return slices.Insert(table, 0, header)
+}
+
+func numberCells(values []float64) []string {
+	cells := make([]string, len(values))
+	for i, v := range values {
+		cells[i] = strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return cells
 }
 
 // An Output is a .npy or .csv file to be written. Writing is atomic: the file
@@ -89,17 +110,13 @@ func NewOutput(path string, inputs ...string) (*Output, error) {
 	return o, err
 }
 
-// WritePoint writes one point of s's manifold: a d x d matrix, or a vector.
+// WritePoint writes one point of s's manifold: a d x d matrix, or a vector. CSV has its labels too.
 func (o *Output) WritePoint(s *Set, point []float64) error {
-	rows := s.Entries(point)
 	return atomicfile.Save(o.path, func(w io.Writer) error {
-		switch {
-		case o.csv:
-			return writeCSV(w, rows)
-		case s.Kind == Poincare:
-			return npy.Write(w, point)
+		if o.csv {
+			return csv.NewWriter(w).WriteAll(s.table(point))
 		}
-		return npy.Write(w, rows)
+		return npy.Write(w, s.Value(point))
 	})
 }
 
@@ -110,14 +127,13 @@ func (o *Output) WriteSet(s *Set) error {
 		if o.csv {
 			return s.WriteCSV(w)
 		}
-		points := slices.Collect(slices.Chunk(s.Points, s.Manifold().Size()))
-		if s.Kind == Poincare {
-			return npy.Write(w, points)
+		var all [][][]float64
+		for point := range slices.Chunk(s.Points, s.Manifold().Size()) {
+			all = append(all, s.Entries(point))
 		}
-		matrices := make([][][]float64, len(points))
-		for i, point := range points {
-			matrices[i] = s.Entries(point)
+		if s.isMatrix() {
+			return npy.Write(w, all)
 		}
-		return npy.Write(w, matrices)
+		return npy.Write(w, slices.Concat(all...))
 	})
 }

@@ -23,11 +23,40 @@ type Array struct {
 	Data        io.ReaderAt
 	Precision   Precision
 	// Refusal says why the numbers cannot be used. Such an array is still
-	// listed, so that it is refused by name rather than passed over.
+	// listed, so that it is refused by name rather than skipped.
 	Refusal error
 	// Origin, if set, names the place of an index of the first axis: "line 7".
 	Origin func(index int) string
 	Notes  []string
+
+	Names *Names   // of a table in text
+	Parts []*Array // the variables that were stacked to make this one
+	Scale Scale
+	// Layouts, if set, are those that the format has for the last axis.
+	Layouts []string
+	// Masked is set for a volume, whose blank voxels are background and no fault.
+	Masked bool
+}
+
+// A Scale turns a stored number x into Slope x + Intercept, unless Slope is 0.
+type Scale struct{ Slope, Intercept float64 }
+
+// Corner returns the d x d numbers at the start of two axes, or nil if they cannot be read.
+func (a *Array) Corner(first, second, d int) []float64 {
+	stride := func(axis int) int {
+		if a.ColumnMajor {
+			return product(a.Shape[:axis])
+		}
+		return product(a.Shape[axis+1:])
+	}
+	var scratch Scratch
+	corner, table := make([]float64, d*d), a.Table(0)
+	for k := range corner {
+		if table.readRun(&scratch, corner[k:], 1, k/d*stride(first)+k%d*stride(second), 1) != nil {
+			return nil
+		}
+	}
+	return corner
 }
 
 // Precision is how far stored numbers may be from the true ones.

@@ -12,6 +12,7 @@ type Table struct {
 
 	columnMajor bool
 	number      Type
+	scale       Scale
 	data        io.ReaderAt
 }
 
@@ -23,6 +24,7 @@ func (a *Array) Table(split int) Table {
 		Columns:     product(a.Shape[split:]),
 		columnMajor: a.ColumnMajor,
 		number:      a.Type,
+		scale:       a.Scale,
 		data:        a.Data,
 	}
 }
@@ -87,5 +89,8 @@ func (t Table) readRun(s *Scratch, dst []float64, stride, start, count int) erro
 		return fmt.Errorf("reading its numbers: %w", err)
 	}
 	t.number.Decode(dst, stride, s.raw)
+	for i := 0; t.scale.Slope != 0 && i < count; i++ {
+		dst[i*stride] = t.scale.Slope*dst[i*stride] + t.scale.Intercept
+	}
 	return nil
 }

@@ -30,6 +30,19 @@ func Is(beginning string) bool {
 	return tail[0] == 0 && tail[2:] == "IM" || tail[1] == 0 && tail[2:] == "MI"
 }
 
+// IsVersion4 reports whether a file begins like a level 4 MAT-file, which is not read:
+// with five 32-bit numbers, for a type, two lengths, a flag and the length of a name.
+func IsVersion4(beginning string) bool {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		var h struct{ Type, Rows, Columns, Complex, NameLength uint32 }
+		_, err := binary.Decode([]byte(beginning), order, &h)
+		if err == nil && h.Type < 5000 && h.Complex <= 1 && h.NameLength > 1 && h.NameLength <= 64 {
+			return true
+		}
+	}
+	return false
+}
+
 const (
 	version5  = 0x0100
 	version73 = 0x0200

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +22,6 @@ func ReadArchive(file array.File, budget *array.Budget) ([]*array.Array, error) 
 		return nil, damaged(err)
 	}
 	var arrays []*array.Array
-	positional := true
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")
 		if !ok {
@@ -35,30 +35,35 @@ func ReadArchive(file array.File, budget *array.Budget) ([]*array.Array, error) 
 			return nil, fmt.Errorf("variable %q: %w", name, err)
 		}
 		a.Name = name
-		positional = positional && name == fmt.Sprint("arr_", len(arrays))
 		arrays = append(arrays, a)
 	}
 	if len(arrays) == 0 {
 		return nil, errors.New("is a zip archive without .npy files; unpack it, or save a spreadsheet as CSV")
 	}
-	unlike := func(a *array.Array) bool { return len(a.Shape) != 2 || !slices.Equal(a.Shape, arrays[0].Shape) }
-	if positional && len(arrays) > 1 && !slices.ContainsFunc(arrays, unlike) {
-		return stacked(arrays)
-	}
-	return arrays, nil
+	return stackPositional(arrays)
 }
 
-func stacked(matrices []*array.Array) ([]*array.Array, error) {
-	stack, err := array.NewStack("arr", len(matrices), matrices[0].Shape)
-	if err != nil {
-		return nil, err
-	}
-	for _, matrix := range matrices {
-		if err := stack.Add(matrix); err != nil {
-			return nil, err
+var positional = regexp.MustCompile(`^arr_\d+$`)
+
+// stackPositional replaces the matrices that were saved without names by their stack.
+func stackPositional(arrays []*array.Array) ([]*array.Array, error) {
+	var matrices, others []*array.Array
+	for _, a := range arrays {
+		if len(a.Shape) == 2 && positional.MatchString(a.Name) {
+			matrices = append(matrices, a)
+		} else {
+			others = append(others, a)
 		}
 	}
-	return []*array.Array{stack.Array}, nil
+	if len(matrices) < 2 || slices.ContainsFunc(matrices, func(a *array.Array) bool { return !slices.Equal(a.Shape, matrices[0].Shape) }) {
+		return arrays, nil
+	}
+	stack, err := array.NewStack("arr", len(matrices), matrices[0].Shape)
+	for i := 0; i < len(matrices) && err == nil; i++ {
+		err = stack.Add(matrices[i])
+	}
+	stack.Parts = matrices
+	return slices.Insert(others, 0, stack.Array), err
 }
 
 // readMember relies on archive/zip to check the member's size and checksum.

@@ -15,6 +15,10 @@ type cell struct {
 	kind  cellKind
 }
 
+func (c cell) name() string { return strings.TrimSpace(c.text) }
+
+func (c cell) spansLines() bool { return strings.Contains(c.text, "\n") }
+
 // A cellKind is what a cell's text turned out to be.
 type cellKind uint8
 
@@ -80,7 +84,8 @@ func parsePlain(text string) (float64, cellKind) {
 	if comma := strings.IndexByte(text, ','); comma >= 0 && comma < len(text)-1 {
 		text, kind = text[:comma]+"."+text[comma+1:], commaNumber
 	}
-	if v, err := strconv.ParseFloat(text, 64); err == nil || math.IsInf(v, 0) {
+	// Go takes 1_2 for twelve, and a header means an entry by it.
+	if v, err := strconv.ParseFloat(text, 64); (err == nil || math.IsInf(v, 0)) && strings.IndexByte(text, '_') < 0 {
 		return v, kind
 	}
 	return math.NaN(), word

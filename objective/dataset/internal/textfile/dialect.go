@@ -29,7 +29,9 @@ func sniff(file array.File) (sample *batch, rows *rowReader, err error) {
 		}
 		score := 0
 		for _, row := range b.rows {
-			score += row.count(cellKind.numeric)
+			if !row.comment {
+				score += row.count(cellKind.numeric)
+			}
 		}
 		if score > best {
 			sample, rows, best = b, r, score
@@ -46,12 +48,34 @@ func (r row) has(delimiter rune) bool {
 	return slices.ContainsFunc(r.cells, func(c cell) bool { return strings.ContainsRune(c.text, delimiter) })
 }
 
+// fewestRows is how many rows a sample has, however long they are.
+const fewestRows = 8
+
 func (r *rowReader) sample() *batch {
-	const fewestRows, mostRows, enoughBytes = 8, 200, 1 << 16
+	const mostRows, enoughBytes = 200, 1 << 16
 	b := new(batch)
+	seen, preamble, size := 0, 0, 0 // rows, the comments above all others, and the bytes below those
 	r.fill(b, func() bool {
-		return len(b.rows) >= mostRows || len(b.rows) >= fewestRows && r.csv.InputOffset() >= enoughBytes
+		last := len(b.rows) - 1
+		switch {
+		case len(b.rows) == seen:
+		case last > preamble || !b.rows[last].comment:
+			size += b.rows[last].size()
+		case preamble == mostRows: // only the last comments can be a header
+			b.rows = b.rows[1:]
+		default:
+			preamble++
+		}
+		seen = len(b.rows)
+		return len(b.rows) >= preamble+mostRows || len(b.rows) >= preamble+fewestRows && size >= enoughBytes
 	})
 	b.parse()
 	return b
+}
+
+func (r row) size() (bytes int) {
+	for _, c := range r.cells {
+		bytes += len(c.text) + 1
+	}
+	return bytes
 }

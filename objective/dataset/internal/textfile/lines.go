@@ -1,16 +1,21 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // longestLine has room for a whole 512 x 512 matrix, twice over.
 const longestLine = 16 << 20
 
 var (
-	errBinary   = errors.New("is not a format that can be read; use .npy, .npz, .mat (-v7), or numbers as text")
+	errBinary   = errors.New("is not a format that can be read; use .npy, .npz, .mat (-v7), .nii, or numbers as text")
 	errLongLine = errors.New("has a line past the limit of 16 MiB; write d x d blocks, or save it as .npy")
 )
 
@@ -20,6 +25,11 @@ type lineSource struct {
 	tabsAreSpaces bool
 	afterReturn   bool
 	lineLength    int
+}
+
+func newLineSource(file array.File, tabsAreSpaces bool) *lineSource {
+	buffered := bufio.NewReaderSize(array.From(file, 0), int(min(file.Size(), 1<<18)))
+	return &lineSource{Reader: transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), tabsAreSpaces: tabsAreSpaces}
 }
 
 func (s *lineSource) Read(p []byte) (int, error) {

@@ -1,16 +1,13 @@
 package textfile
 
 import (
-	"bufio"
 	"context"
 	"encoding/csv"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
@@ -18,11 +15,22 @@ import (
 
 // A row is the cells of one line.
 type row struct {
-	line  int
-	cells []cell // without the empty ones at the end
-	width int    // with them
-	// runaway marks a comment with an open quote, which has taken in the lines below it.
-	runaway bool
+	line    int
+	cells   []cell // without the empty ones at the end
+	width   int    // with them
+	comment bool   // it begins like one
+}
+
+func (r row) at(column int) cell {
+	if column < len(r.cells) {
+		return r.cells[column]
+	}
+	return cell{}
+}
+
+// lead returns the first column that is not empty.
+func (r row) lead() int {
+	return slices.IndexFunc(r.cells, func(c cell) bool { return c.kind != blank })
 }
 
 func (r row) count(is func(cellKind) bool) int {
@@ -51,21 +59,25 @@ func (b *batch) parse() {
 	}
 }
 
-// A rowReader yields the rows of a file that are neither empty nor comments.
+// A rowReader yields the rows of a file that are not empty.
 type rowReader struct {
-	csv    *csv.Reader
-	octave octaveHeader
-	ended  bool
+	// split returns the cells of the next line, which are valid until its next call.
+	split     func() (texts []string, line int, err error)
+	delimiter rune
+	octave    octaveHeader
+	ended     bool
 }
 
 func newRowReader(file array.File, delimiter rune) *rowReader {
-	text := transform.NewReader(
-		bufio.NewReaderSize(array.From(file, 0), int(min(file.Size(), 1<<18))),
-		unicode.BOMOverride(transform.Nop))
-	r := csv.NewReader(&lineSource{Reader: text, tabsAreSpaces: delimiter == ' '})
+	r := csv.NewReader(newLineSource(file, delimiter == ' '))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = delimiter, -1, true, true
 	r.TrimLeadingSpace = delimiter != '\t' // it would swallow the tab after an empty cell
-	return &rowReader{csv: r}
+	return &rowReader{delimiter: delimiter, split: func() (texts []string, line int, err error) {
+		if texts, err = r.Read(); err == nil {
+			line, _ = r.FieldPos(0)
+		}
+		return texts, line, err
+	}}
 }
 
 // fill adds rows to b, with their cells not yet parsed, until it has enough.
@@ -80,7 +92,7 @@ func (r *rowReader) fill(b *batch, enough func() bool) {
 }
 
 func (r *rowReader) readLine(b *batch) error {
-	texts, err := r.csv.Read()
+	texts, line, err := r.split()
 	if err != nil {
 		return err
 	}
@@ -91,10 +103,13 @@ func (r *rowReader) readLine(b *batch) error {
 	if len(texts) == 0 {
 		return nil
 	}
+	if r.delimiter == ' ' {
+		width = len(texts)
+	}
 	comment := isComment(texts[0])
 	if comment {
-		if text := strings.Join(texts, " "); !strings.Contains(text, "\n") {
-			return r.octave.check(text)
+		if err := r.octave.check(strings.Join(texts, " ")); err != nil {
+			return err
 		}
 	}
 	if cap(b.cells)-len(b.cells) < len(texts) { // the rows so far keep the old slice
@@ -104,7 +119,6 @@ func (r *rowReader) readLine(b *batch) error {
 	for _, text := range texts {
 		b.cells = append(b.cells, cell{text: text})
 	}
-	line, _ := r.csv.FieldPos(0)
 	b.rows = append(b.rows, row{line, b.cells[first:], width, comment})
 	return nil
 }

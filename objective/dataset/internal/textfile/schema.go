@@ -1,78 +1,257 @@
 package textfile
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// A role is what a column of the file is for.
+type role uint8
+
+const (
+	margin role = iota // empty, and no part of the table
+	label              // it names or classifies the rows
+	value
+)
+
 // A schema says which cells of a file are its data.
 type schema struct {
-	firstLine int    // of the data
-	titles    int    // rows above the data
-	header    []cell // the last of those
-	numeric   []bool // for each column: it holds numbers
-	label     []bool // for each column: it names the rows
-	width     int    // the count of numeric columns
+	firstLine int // of the data
+	titles    int // rows above the data
+	roles     []role
+	nameAt    int // the column that names the rows, or -1
+
+	header    row             // as it stands in the file
+	headings  []string        // for each column
+	isHeading map[string]bool // of any column
+	square    bool            // rows are named as columns are
+	pairs     bool            // two columns of labels draw on one list
 }
 
-var idHeading = regexp.MustCompile(`(?i)^(id|index|idx|unnamed: 0|subject|trial|label|class|.*[ _.]id)$`)
+var idHeading = regexp.MustCompile(`(?i)^(id|index|idx|unnamed: 0|subject|trial|label|class|cluster|group|.*[ _.]id)$`)
 
 // inferSchema finds the data in a file's first rows, which hold some number.
-func inferSchema(sample []row) schema {
+func inferSchema(sample []row, spaced bool) schema {
 	// A row with half as many numbers as the fullest is data, so one with a typing
 	// error is refused and not taken for a title.
-	most := 0
-	for _, r := range sample {
+	rows, most := slices.DeleteFunc(slices.Clone(sample), func(r row) bool { return r.comment }), 0
+	for _, r := range rows {
 		most = max(most, r.count(cellKind.numeric))
 	}
 	sparse := func(r row) bool { return 2*r.count(cellKind.numeric) < most }
-	first := slices.IndexFunc(sample, func(r row) bool { return !sparse(r) || r.count(cellKind.text) == 0 })
-	if first+1 < len(sample) && (sample[first].numbersColumns() || sample[first].headsLabels(sample[first+1:]) || sample[first].announces(sample[first+1])) {
-		first++
+	first := slices.IndexFunc(rows, func(r row) bool { return !sparse(r) || r.count(cellKind.text) == 0 })
+
+	s := schema{nameAt: -1, isHeading: map[string]bool{}}
+	if first+1 < len(rows) && (rows[first].numbersColumns() || rows[first].headsLabels(rows[first+1:])) {
+		s.header, first = rows[first], first+1
 	}
-	s := schema{firstLine: sample[first].line, titles: first}
-	if first > 0 {
-		s.header = sample[first-1].cells
+	full := slices.DeleteFunc(slices.Clone(rows[first:]), sparse)
+	if len(full) == 0 {
+		full = rows[first:]
 	}
-	columns := countColumns(slices.DeleteFunc(slices.Clone(sample[first:]), sparse))
-	leading := slices.IndexFunc(columns, func(c column) bool { return c != column{} })
-	for j, c := range columns {
-		label := c.words > c.numbers || c.numbers > 0 && len(s.header) == len(columns) && namesRows(s.header[j].text, j == leading)
-		s.label, s.numeric = append(s.label, label), append(s.numeric, c.numbers > 0 && !label)
-		if s.numeric[j] {
-			s.width++
+	body := tallyColumns(full)
+	if s.header.cells == nil {
+		s.header = body.findHeader(sample, rows[first].line, spaced)
+	}
+	// Rows with few numbers, as at the top of a lower triangle, are data if they fit the columns.
+	for ; first > 0 && rows[first-1].line > s.header.line && body.wordsAmongNumbers(rows[first-1].cells) == 0; first-- {
+		if above := rows[first-1]; s.header.cells == nil && (above.count(cellKind.numeric) == 0 || above.width < len(body.columns)) {
+			break
 		}
 	}
+	s.firstLine, s.titles = rows[first].line, first
+	s.assignRoles(body)
 	return s
 }
 
-// A column counts what its cells hold.
-type column struct{ numbers, words int }
+// A body is the sampled rows that are surely data.
+type body struct {
+	rows    []row
+	columns []tally
+	lead    int // the first column that has anything
+	width   int // of the widest row, with its empty cells
+}
 
-func countColumns(rows []row) []column {
-	var columns []column
+// A tally counts what the cells of a column hold.
+type tally struct{ numbers, fractions, words int }
+
+func (t tally) numeric() bool { return t.numbers > 0 && t.numbers >= t.words }
+
+func tallyColumns(rows []row) body {
+	b := body{rows: rows}
 	for _, r := range rows {
+		b.width = max(b.width, r.width)
+		b.columns = append(b.columns, make([]tally, max(0, len(r.cells)-len(b.columns)))...)
 		for j, c := range r.cells {
-			if j == len(columns) {
-				columns = append(columns, column{})
-			}
-			if c.kind.numeric() {
-				columns[j].numbers++
-			} else if c.kind.text() {
-				columns[j].words++
+			switch t := &b.columns[j]; {
+			case c.kind.text():
+				t.words++
+			case c.kind.numeric():
+				if t.numbers++; c.value != math.Trunc(c.value) {
+					t.fractions++
+				}
 			}
 		}
 	}
-	return columns
+	b.lead = slices.IndexFunc(b.columns, func(t tally) bool { return t != tally{} })
+	return b
 }
 
-// namesRows reports whether a heading is that of a column of ids. pandas and R
-// leave it empty, and put the column first.
-func namesRows(heading string, leading bool) bool {
-	heading = strings.TrimSpace(heading)
-	return idHeading.MatchString(heading) || heading == "" && leading
+// wordsAmongNumbers counts the words that stand in columns of numbers.
+func (b body) wordsAmongNumbers(cells []cell) (count int) {
+	for j, c := range cells[:min(len(cells), len(b.columns))] {
+		if c.kind.text() && b.columns[j].numeric() {
+			count++
+		}
+	}
+	return count
+}
+
+// findHeader returns the row above a line that names the most columns. A row of units names fewer.
+func (b body) findHeader(sample []row, line int, spaced bool) (header row) {
+	numeric, best := 0, 0
+	for _, t := range b.columns {
+		if t.numeric() {
+			numeric++
+		}
+	}
+	for _, r := range sample {
+		if r.line >= line {
+			break
+		}
+		cells := b.align(r)
+		if 2*b.wordsAmongNumbers(cells) <= numeric || len(cells) > b.width || spaced && len(cells) != len(b.columns) {
+			continue
+		}
+		score := 2 * len(distinct(cells))
+		if !r.comment {
+			score++
+		}
+		if score >= best {
+			header, best = r, score
+		}
+	}
+	return header
+}
+
+// align returns a header's cells, each above its column. NumPy writes the header
+// as a comment, and R gives the column of row names no heading.
+func (b body) align(header row) []cell {
+	cells := slices.Clone(header.cells)
+	if header.comment {
+		if cells[0].text = strings.TrimLeft(cells[0].text, "#% "); cells[0].text == "" {
+			cells = cells[1:]
+		}
+	}
+	last := len(b.columns) - 1
+	if len(cells) == last && last > 0 && b.columns[0].fractions == 0 && b.columns[last].numeric() &&
+		cells[0].kind != blank && (!idHeading.MatchString(cells[0].name()) || b.rows[0].cells[0].name() == cells[0].name()) {
+		return slices.Insert(cells, 0, cell{})
+	}
+	return cells
+}
+
+// distinct returns the set of the cells' texts, but for the empty one.
+func distinct(cells []cell) map[string]bool {
+	set := make(map[string]bool, len(cells))
+	for _, c := range cells {
+		set[c.name()] = true
+	}
+	delete(set, "")
+	return set
+}
+
+func (b body) column(j int) []cell {
+	cells := make([]cell, len(b.rows))
+	for i, r := range b.rows {
+		cells[i] = r.at(j)
+	}
+	return cells
+}
+
+func (s *schema) assignRoles(b body) {
+	var header []cell
+	if s.header.cells != nil {
+		header = b.align(s.header)
+	}
+	s.isHeading = distinct(header)
+	s.roles = make([]role, max(len(header), len(b.columns)))
+	s.headings = make([]string, len(s.roles))
+	firstNamed := slices.IndexFunc(header, func(c cell) bool { return c.kind != blank })
+	for j := range s.roles {
+		corner := row{cells: header}.at(j)
+		s.headings[j] = corner.name()
+		switch {
+		case j >= len(b.columns) || b.columns[j] == tally{}:
+			if s.headings[j] != "" {
+				s.roles[j] = value
+			}
+		case !b.columns[j].numeric() || j < firstNamed || j == b.lead && !corner.kind.numeric() && s.namesColumns(b.column(j)):
+			s.roles[j] = label
+		default:
+			s.roles[j] = value
+		}
+	}
+	s.findRowNames(b)
+	if !s.square && !b.symmetric(s.roles) { // a matrix's labels may be any words
+		for j, heading := range s.headings {
+			if idHeading.MatchString(heading) {
+				s.roles[j] = label
+			}
+		}
+	}
+	if header == nil { // nothing says that an empty column between numbers is a mere gap
+		for j := slices.Index(s.roles, value) + 1; j < len(s.roles); j++ {
+			if s.roles[j] == margin && slices.Contains(s.roles[j:], value) {
+				s.roles[j] = value
+			}
+		}
+	}
+}
+
+// namesColumns reports whether the cells of a column are all headings.
+func (s *schema) namesColumns(column []cell) bool {
+	return !slices.ContainsFunc(column[:min(len(column), 2)], func(c cell) bool { return !s.isHeading[c.name()] })
+}
+
+// findRowNames takes the column of labels that repeats the headings, or else the last before the numbers.
+func (s *schema) findRowNames(b body) {
+	var previous map[string]bool
+	for j, r := range s.roles {
+		if r != label {
+			continue
+		}
+		column := b.column(j)
+		if square := s.namesColumns(column); !s.square && (square || j < slices.Index(s.roles, value)) {
+			s.nameAt, s.square = j, square
+		}
+		s.pairs = s.pairs || slices.ContainsFunc(column, func(c cell) bool { return previous[c.name()] })
+		previous = distinct(column)
+	}
+}
+
+// symmetric reports whether the columns of values begin with a symmetric matrix.
+func (b body) symmetric(roles []role) bool {
+	var at []int
+	for j, r := range roles {
+		if r == value && len(at) < fewestRows-1 {
+			at = append(at, j)
+		}
+	}
+	if len(at) < 2 || len(b.rows) < len(at) {
+		return false
+	}
+	for i := range at {
+		for j := range i + 1 {
+			if v := b.rows[i].at(at[j]).value; v != b.rows[j].at(at[i]).value || i == j && v <= 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // numbersColumns reports whether r is the header that pandas writes for columns
@@ -84,7 +263,7 @@ func (r row) numbersColumns() bool {
 		if !c.kind.numeric() {
 			continue
 		}
-		if strings.TrimSpace(c.text) != strconv.Itoa(count) {
+		if c.name() != strconv.Itoa(count) {
 			return false
 		}
 		count++
@@ -92,29 +271,19 @@ func (r row) numbersColumns() bool {
 	return count > 2 || count == 2 && len(r.cells) == 3
 }
 
-// headsLabels reports whether r is the header of a matrix whose channels have numbers
-// for names: an empty corner, and then what the rows below start with.
+// headsLabels reports whether r is the header of a matrix whose labels are numbers:
+// a corner that is none, and then what the rows below start with.
 func (r row) headsLabels(below []row) bool {
-	names := r.cells[1:]
-	count := min(len(names), len(below))
-	return r.cells[0].text == "" && count > 1 &&
-		slices.EqualFunc(names[:count], below[:count], func(name cell, b row) bool { return name.text == b.cells[0].text })
-}
-
-// announces reports whether r is the count and dimension with which word2vec's
-// format starts, next being a word and its vector.
-func (r row) announces(next row) bool {
-	dim := len(next.cells) - 1
-	return len(r.cells) == 2 && dim > 1 && r.cells[1].text == strconv.Itoa(dim) && next.count(cellKind.text) == 1
-}
-
-// aside reports whether a row among the data is none: the header again, or a few
-// words, such as a block's caption or a footer.
-func (s schema) aside(r row) bool {
-	if len(r.cells) >= len(s.numeric) {
-		return slices.EqualFunc(r.cells, s.header, func(a, b cell) bool { return a.text == b.text })
+	lead := below[0].lead()
+	if r.at(lead).kind.numeric() && r.width >= below[0].width {
+		return false
 	}
-	first := slices.IndexFunc(r.cells, func(c cell) bool { return c.kind != blank })
-	// A label followed by empty cells is a row whose values are missing.
-	return r.cells[first].kind == word && (!s.label[first] || r.width == 1) && 2*len(r.cells) <= len(s.numeric)+1
+	names, count := distinct(r.cells), min(len(below), r.count(cellKind.numeric))
+	for _, b := range below[:count] {
+		if !names[b.at(lead).name()] {
+			return false
+		}
+		delete(names, b.at(lead).name())
+	}
+	return count > 1
 }

@@ -1,0 +1,182 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
+)
+
+// A spelling is a way in which a heading names an entry. Its pattern has four
+// groups: a prefix, the row, the column and a suffix.
+type spelling struct {
+	pattern *regexp.Regexp
+	labels  bool // rows are named by labels, which have no order of their own
+	axes    bool // nothing but a tensor has such headings
+}
+
+var spellings = []spelling{
+	{pattern: regexp.MustCompile(`(?i)^(.*?)([xyz])[\W_]{0,2}([xyz])([^a-z].*)?$`), axes: true}, // Dxy, T[x,y]
+	{pattern: regexp.MustCompile(`^(.*?)(\d+)[\W_]{1,2}(\d+)(\D.*)?$`)},                         // c_10_2, C(1,2)
+	{pattern: regexp.MustCompile(`^(\D*)(\d)(\d)(\D.*)?$`)},                                     // D12
+	labelPairs("~"), labelPairs(":"), labelPairs("|"), labelPairs("-"), labelPairs("_"), labelPairs("."), labelPairs(","),
+}
+
+// labelPairs is the spelling of C3-C4, corr_a_b and cov(a,b).
+func labelPairs(separator string) spelling {
+	s := regexp.QuoteMeta(separator)
+	return spelling{pattern: regexp.MustCompile(`^(.*[(` + s + `])??([^(` + s + `]+)` + s + `+([^)` + s + `]+)(\))?$`), labels: true}
+}
+
+// A family is the columns whose headings differ only in the entry that they name.
+type family struct {
+	spelling
+	axis     []string          // the names of the matrix's rows
+	columns  map[[2]string]int // by row and column
+	diagonal int               // how many of them are on it
+	repeated string            // a heading that stands twice
+}
+
+// families returns the families of headings in one spelling, in the order of their first columns.
+func (s spelling) families(headings []string) (all []*family) {
+	byAffixes := map[[2]string]*family{}
+	for column, heading := range headings {
+		parts := s.pattern.FindStringSubmatch(heading)
+		if parts == nil {
+			continue
+		}
+		affixes, entry := [2]string{strings.ToLower(parts[1]), strings.ToLower(parts[4])}, [2]string{strings.TrimSpace(parts[2]), strings.TrimSpace(parts[3])}
+		if s.axes {
+			entry = [2]string{strings.ToLower(entry[0]), strings.ToLower(entry[1])}
+		}
+		if byAffixes[affixes] == nil {
+			byAffixes[affixes] = &family{spelling: s, columns: map[[2]string]int{}}
+			all = append(all, byAffixes[affixes])
+		}
+		byAffixes[affixes].add(entry, column, heading)
+	}
+	return all
+}
+
+func (f *family) add(entry [2]string, column int, heading string) {
+	if _, ok := f.columns[entry]; ok {
+		f.repeated = heading
+		return
+	}
+	if f.columns[entry] = column; entry[0] == entry[1] {
+		f.diagonal++
+	}
+	for _, name := range entry {
+		if len(f.axis) <= (matrices{}).maxDim() && !slices.Contains(f.axis, name) {
+			f.axis = append(f.axis, name)
+		}
+	}
+}
+
+// column returns the column of an entry or else of its mirror image, or -1.
+func (f *family) column(i, j int) int {
+	for _, entry := range [][2]string{{f.axis[i], f.axis[j]}, {f.axis[j], f.axis[i]}} {
+		if column, ok := f.columns[entry]; ok {
+			return column
+		}
+	}
+	return -1
+}
+
+// missing names an entry that has no column. Correlations need no diagonal.
+func (f *family) missing() string {
+	for i := range f.axis {
+		for j := i; j < len(f.axis); j++ {
+			if f.column(i, j) < 0 && (i != j || f.diagonal > 0) {
+				return f.axis[i] + f.axis[j]
+			}
+		}
+	}
+	return ""
+}
+
+// findFamily returns the headings that name all entries of a matrix, or nil.
+func findFamily(headings []string) (*family, error) {
+	var best, rival, partial *family
+	for _, s := range spellings {
+		for _, f := range s.families(headings) {
+			switch size := len(f.columns); {
+			case f.axes && f.diagonal > 1 && f.missing() != "":
+				partial = f
+			case size < 3 || f.missing() != "":
+			case f.diagonal == 0 && size < len(headings): // the other columns may be the diagonal
+			case best == nil || size > len(best.columns):
+				best, rival = f, nil
+			case size == len(best.columns) && !maps.Equal(f.used(), best.used()):
+				rival = f
+			}
+		}
+	}
+	switch {
+	case best == nil && partial != nil:
+		return nil, fmt.Errorf("names entries of a tensor in its header, but has no column for %s; add it", partial.missing())
+	case rival != nil:
+		return nil, fmt.Errorf("names the entries of two matrices in each row, with %.40q and with %.40q; keep the columns of one",
+			headings[best.column(0, 1)], headings[rival.column(0, 1)])
+	case best != nil && best.repeated != "":
+		return nil, fmt.Errorf("has two columns headed %.40q; keep one", best.repeated)
+	}
+	return best, nil
+}
+
+func (f *family) used() map[int]bool {
+	used := make(map[int]bool, len(f.columns))
+	for _, column := range f.columns {
+		used[column] = true
+	}
+	return used
+}
+
+// namedEntries reads a table whose header names the entries of one matrix a row. It
+// returns no reading for any other table.
+func namedEntries(a *array.Array, o Options) (reading, error) {
+	f, err := findFamily(a.Names.Headings())
+	if f == nil {
+		return reading{}, err
+	}
+	r := reading{
+		layout: layout{meaning: "the header names the entries"},
+		kind:   matrices{}, array: a, table: a.Table(1), dim: len(f.axis), height: 1, named: f.column,
+	}
+	if f.diagonal == 0 {
+		r.form = strict
+	}
+	if f.labels {
+		r.labels = f.axis
+	} else {
+		slices.SortFunc(f.axis, func(p, q string) int { return cmp.Or(len(p)-len(q), strings.Compare(p, q)) })
+	}
+	used := f.used()
+	if err := cmp.Or(checkDim(r.kind, r.dim), checkFilled(a, used)); err != nil {
+		return reading{}, err
+	}
+	if o.Layout != "" {
+		for _, asked := range matrixReadings(a) {
+			if asked.name == o.Layout && asked.dim == r.dim && slices.Equal(asked.offsets(), r.offsets()) {
+				asked.labels = r.labels
+				return asked, nil
+			}
+		}
+		return reading{}, errors.New("has a header that names its entries, and not in the order of `layout=" + o.Layout + "`; leave out `layout`")
+	}
+	var unused []string
+	for j := range a.Shape[1] {
+		if !used[j] {
+			unused = append(unused, columnName(a, j))
+		}
+	}
+	if unused != nil {
+		r.notes = []string{"did not use the columns " + abridge(unused, 12)}
+	}
+	return r, nil
+}

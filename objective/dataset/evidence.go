@@ -1,0 +1,189 @@
+package dataset
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
+)
+
+// A candidate is a reading, with what a sample of its points looks like.
+type candidate struct {
+	reading
+	sample [][]float64 // the complete ones among the sampled points
+	sound  int         // of those, the valid or merely singular ones
+	// symmetry is the symmetric matrices among all that were sampled, less the others.
+	symmetry int
+}
+
+func (c candidate) plausible() bool { return 2*c.sound > len(c.sample) }
+
+func (c candidate) flawless() bool { return c.sound > 0 && c.sound == len(c.sample) }
+
+// mirrored reports whether the two stored triangles agree, which no wrong
+// reading does by chance.
+func (c candidate) mirrored() bool { return c.dim > 1 && c.symmetry > 0 }
+
+func (r reading) sampleSize() int { return min(r.len(), 64, max(2, r.chunk())) }
+
+// judge looks at one point from each stretch of r: the first that is not blank, since
+// most of a masked volume is.
+func judge(r reading) (candidate, error) {
+	c := candidate{reading: r}
+	if r.array.Refusal != nil {
+		return c, nil
+	}
+	cursor, checker := r.cursor(), r.kind.checker(r, 0)
+	point := make([]float64, r.kind.manifold(r.dim).Size())
+	start := func(stretch int) int { return int(int64(stretch) * int64(r.len()) / int64(r.sampleSize())) }
+	for stretch := range r.sampleSize() {
+		found := false
+		visit := func(_ int, values []float64) {
+			if found || r.isBlank(values) {
+				return
+			}
+			if found = true; r.form == whole && len(r.kind.shape(r.dim)) == 2 {
+				c.symmetry += symmetry(values, r.dim)
+			}
+			if !slices.ContainsFunc(values, notFinite) {
+				c.sample = append(c.sample, slices.Clone(values))
+				if checker.accept(point, values) || checker.diagnose(values).singular {
+					c.sound++
+				}
+			}
+		}
+		first, end := start(stretch), start(stretch+1)
+		for count := 1; first < end && !found; first, count = first+count, r.chunk() {
+			if err := cursor.each(first, min(first+count, end), visit); err != nil {
+				return c, err
+			}
+		}
+	}
+	return c, nil
+}
+
+// isBlank reports whether values are all zero or missing, as the background of a
+// volume is. One that was scaled to whole numbers has a constant near zero instead.
+func (r reading) isBlank(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool {
+		return v != 0 && !math.IsNaN(v) && (r.array.Scale.Intercept == 0 || v != values[0])
+	})
+}
+
+// symmetry is 1 if the two triangles of a matrix are alike, -1 if they differ, and 0
+// if values are missing from all pairs. Unlike validation, it gives no weight to the
+// diagonal, which may be misread.
+func symmetry(a []float64, d int) int {
+	pairs, difference, size := 0, 0.0, 0.0
+	for i := range d {
+		for j := range i {
+			if gap := math.Abs(a[i*d+j] - a[j*d+i]); !notFinite(gap) {
+				pairs, difference, size = 1, difference+gap, size+math.Abs(a[i*d+j])
+			}
+		}
+	}
+	if difference > 1e-3*size {
+		return -1
+	}
+	return pairs
+}
+
+// everyEntry reports whether all sampled entries on the diagonal, or all off it, pass a test.
+func (c candidate) everyEntry(onDiagonal bool, test func(float64) bool) bool {
+	for _, matrix := range c.sample {
+		for k, v := range matrix {
+			if (k%(c.dim+1) == 0) == onDiagonal && !test(v) {
+				return false
+			}
+		}
+	}
+	return len(c.sample) > 0
+}
+
+// validByChance reports whether c's correlations do as well in a random order, as
+// any small numbers do. True ones fit each other, which shows in a larger determinant.
+func (c candidate) validByChance() bool {
+	const shuffles, rounding = 64, 1e-9
+	d, checker, factor := c.dim, c.kind.checker(c.reading, 0), make([]float64, packed(c.dim, 0))
+	logDet := func(matrix []float64) (sum float64) {
+		if !checker.accept(factor, matrix) {
+			return math.Inf(-1)
+		}
+		for i := range d {
+			sum += 2 * math.Log(factor[packed(i, i)])
+		}
+		return sum
+	}
+	var below []int
+	for i := range d {
+		for j := range i {
+			below = append(below, i*d+j)
+		}
+	}
+	random, own := rand.New(rand.NewPCG(1, 2)), make([]float64, len(c.sample))
+	for try := range shuffles {
+		n := try % len(c.sample)
+		matrix := slices.Clone(c.sample[n])
+		if n == try {
+			own[n] = logDet(matrix)
+		}
+		random.Shuffle(len(below), func(p, q int) { matrix[below[p]], matrix[below[q]] = matrix[below[q]], matrix[below[p]] })
+		for _, k := range below {
+			matrix[k%d*d+k/d] = matrix[k]
+		}
+		if !notFinite(own[n]) && logDet(matrix) >= own[n]-rounding {
+			return true
+		}
+	}
+	return !slices.ContainsFunc(own, func(v float64) bool { return !notFinite(v) }) // singular ones show nothing
+}
+
+// firstColumn returns the start of the table's first column, if it holds whole numbers.
+func (r reading) firstColumn() []float64 {
+	column := make([]float64, min(r.table.Rows, max(3, r.sampleSize())))
+	rows, err := r.table.Read(new(array.Scratch), 0, len(column))
+	if err != nil {
+		return nil // the error comes back when the points are read
+	}
+	for i := range column {
+		if column[i] = rows[i*r.table.Columns]; column[i] != math.Trunc(column[i]) {
+			return nil
+		}
+	}
+	return column
+}
+
+// startsWithIDs reports whether the first column can be identifiers: whole
+// numbers which, where a row is a point, do not repeat.
+func (r reading) startsWithIDs() bool {
+	ids := r.firstColumn()
+	return ids != nil && (r.height > 1 || len(slices.Compact(slices.Sorted(slices.Values(ids)))) == len(ids))
+}
+
+// startsCounting reports whether the first column goes up by one from row to row.
+func (r reading) startsCounting() bool {
+	ids := r.firstColumn()
+	for i, id := range ids {
+		if id != ids[0]+float64(i) {
+			return false
+		}
+	}
+	return len(ids) > 2
+}
+
+// matrixAxes returns two axes along which the first slice of a looks like a covariance matrix.
+func matrixAxes(a *array.Array) (first, second int, found bool) {
+	for second, length := range a.Shape {
+		for first := range second {
+			if d := min(length, 8); d > 1 && a.Shape[first] == length && looksLikeCovariance(a.Corner(first, second, d), d) {
+				return first, second, true
+			}
+		}
+	}
+	return 0, 0, false
+}
+
+func looksLikeCovariance(a []float64, d int) bool {
+	return a != nil && symmetry(a, d) > 0 && a[0] > 0 && a[1]*a[1] < a[0]*a[d+1]
+}

@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
+)
+
+// interpret reads a table with a point in each row.
+func (m *model) interpret(a *array.Array, o Options) (candidate, error) {
+	if len(a.Shape) > 2 {
+		return candidate{}, fmt.Errorf("has shape %s; points need N x d", array.Describe(a.Shape))
+	}
+	r := m.rows(a)
+	if o.Layout == pointColumns.name {
+		r.layout, r.table, r.dim = pointColumns, r.table.T(), r.table.Rows-m.extra
+	}
+	if err := checkDim(m, r.dim); err != nil {
+		return candidate{}, err
+	}
+	doubt := checkFilled(a, nil)
+	if a.Refusal == nil && r.name == pointRows.name {
+		doubt = cmp.Or(doubt, m.findIDs(&r, o))
+		if a.Names != nil && a.Names.Headings() != nil && !a.Names.Commented {
+			r.labels = a.Names.Headings()[r.ids:]
+		}
+	}
+	c, err := judge(r)
+	if doubt == nil && o.Layout == "" {
+		if others, certain := otherModels(a, m); others != "" && (certain || !c.plausible()) {
+			doubt = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, others)
+		}
+	}
+	return c, cmp.Or(err, doubt)
+}
+
+func (m *model) rows(a *array.Array) reading {
+	table := a.Table(len(a.Shape) / 2) // a vector is one point
+	return reading{layout: pointRows, kind: m, array: a, table: table, height: 1, dim: table.Columns - m.extra}
+}
+
+// findIDs skips a first column of ids. Any other column of whole numbers, such as
+// one of classes, is refused: it would pass for one more dimension.
+func (m *model) findIDs(r *reading, o Options) error {
+	// In the ball, a whole number but 0 is no coordinate. Elsewhere, a few may have been typed.
+	leastRows := 3
+	if m.unbounded {
+		leastRows = 8
+	}
+	if r.len() < leastRows {
+		return nil
+	}
+	if m.rigid {
+		if c, err := judge(*r); err != nil || c.plausible() {
+			return err
+		}
+	}
+	whole, err := wholeColumns(*r)
+	if len(whole) > 0 && whole[0] == 0 && !m.unbounded && r.startsWithIDs() && r.dim > 1 {
+		r.ids, r.dim, whole = 1, r.dim-1, whole[1:]
+	}
+	if len(whole) > 0 && o.Layout == "" {
+		return fmt.Errorf("column %s holds only whole numbers, like ids or classes; remove it, or give `layout=rows` if it is a coordinate",
+			columnName(r.array, whole[0]))
+	}
+	return err
+}
+
+// wholeColumns returns the columns that hold whole numbers, not all 0, if any other has a fraction.
+func wholeColumns(r reading) (whole []int, err error) {
+	fraction, nonzero, open := make([]bool, r.table.Columns), make([]bool, r.table.Columns), r.table.Columns
+	cursor := r.cursor()
+	for first, count := 0, 1; first < r.len() && open > 0 && err == nil; first, count = first+count, r.chunk() {
+		err = cursor.each(first, min(first+count, r.len()), func(_ int, x []float64) {
+			for j, v := range x {
+				if !fraction[j] && math.Abs(v-math.Trunc(v)) > 0 {
+					fraction[j], open = true, open-1
+				}
+				nonzero[j] = nonzero[j] || math.Abs(v) > 0
+			}
+		})
+	}
+	for j := range fraction {
+		if !fraction[j] && nonzero[j] && slices.Contains(fraction, true) {
+			whole = append(whole, j)
+		}
+	}
+	return whole, err
+}
+
+// otherModels advises the models, but for one, of which the rows of a are points.
+// Only the hyperboloid's equation is never met by chance.
+func otherModels(a *array.Array, except kind) (advice string, certain bool) {
+	if len(a.Shape) != 2 || a.Shape[1] < 2 || checkDim(ball, a.Shape[1]) != nil {
+		return "", false
+	}
+	var settings []string
+	for _, m := range []*model{hyperboloid, ball, halfSpace} {
+		// An error comes back when the array is read.
+		c, _ := judge(m.rows(a))
+		if m.rigid && !slices.ContainsFunc(c.sample, func(x []float64) bool { return x[0] > 1.001 }) {
+			continue // 1 and then small numbers are all at its origin
+		}
+		if c.flawless() && kind(m) != except && !certain {
+			settings, certain = append(settings, "`manifold="+m.id+"`"), m.rigid
+		}
+	}
+	if settings == nil {
+		return "", false
+	}
+	return "if its rows are points of hyperbolic space, give " + strings.Join(settings, " or "), certain
+}

@@ -1,0 +1,227 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/critbatch/critbatch/internal/text"
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
+)
+
+// interpretTable reads matrices from text. Its names decide, where they can.
+func interpretTable(a *array.Array, o Options) (candidate, error) {
+	if a.Names.Embedding {
+		advice, _ := otherModels(a, nil)
+		return candidate{}, errors.New("is an embedding in word2vec's format, and holds no matrices; " +
+			cmp.Or(advice, "map it into the unit ball, and give `manifold=poincare`"))
+	}
+	mayBeSquare := o.Layout == "" || o.Layout == blocks.name
+	if mayBeSquare {
+		a = withNumericHeader(a)
+		if r, err := square(a, a.Names.Rows); r.array != nil || err != nil {
+			return candidate{reading: r}, err
+		}
+	}
+	if r, err := namedEntries(a, o); r.array != nil || err != nil {
+		return candidate{reading: r}, err
+	}
+	if a.Names.Pairs && a.Shape[1] < 3 {
+		return candidate{}, errors.New("is in long form, with two names and one entry on each line; pivot it into square tables, or one matrix a row")
+	}
+	if err := checkFilled(a, nil); err != nil {
+		// Without labels, the empty row that goes with an empty column is a blank line.
+		if filled := filledHeadings(a); mayBeSquare && len(filled) == a.Shape[0] {
+			if r, _ := square(a, filled); r.array != nil {
+				return candidate{reading: r}, nil
+			}
+		}
+		return candidate{}, err
+	}
+	c, err := infer(a, o)
+	if err != nil || c.height == 1 {
+		return c, err
+	}
+	if headings := a.Names.Headings(); headings != nil {
+		c.labels = headings[c.ids:]
+	} else if rows := a.Names.Rows; rows != nil && len(indexOf(rows[:c.dim])) == c.dim {
+		c.labels = rows[:c.dim]
+		if len(rows) > c.dim && !slices.Contains(c.labels, rows[c.dim]) {
+			c.labels = nil // they name the rows of the file, not those of a matrix
+		}
+	}
+	return c, checkBlocks(c.reading)
+}
+
+// indexOf returns the position of each label.
+func indexOf(labels []string) map[string]int {
+	index := make(map[string]int, len(labels))
+	for i, label := range labels {
+		index[label] = i
+	}
+	return index
+}
+
+// find returns the position of a label in a list, in any letter case, or -1.
+func find(labels []string, index map[string]int, label string) int {
+	if i, ok := index[label]; ok {
+		return i
+	}
+	return slices.IndexFunc(labels, func(other string) bool { return strings.EqualFold(other, label) })
+}
+
+// square reads a table whose rows are named as its columns are, in any order. It
+// returns no reading for any other table.
+func square(a *array.Array, rows []string) (reading, error) {
+	labels, height := a.Names.Headings(), len(indexOf(rows))
+	columns := indexOf(labels)
+	if height == 0 || len(columns) != a.Shape[1] || isCounting(labels) {
+		return reading{}, nil
+	}
+	rowOf := slices.Repeat([]int{-1}, len(labels))
+	for i, name := range rows[:height] {
+		j := find(labels, columns, name)
+		if j < 0 || rowOf[j] >= 0 {
+			return reading{}, nil
+		}
+		rowOf[j] = i
+	}
+	for j, i := range rowOf {
+		if i < 0 && !a.Names.Columns[j].Empty {
+			return reading{}, fmt.Errorf("has a column %.40q, and no row of that name; add the row, or remove the column", labels[j])
+		}
+	}
+	r := reading{layout: blocks, kind: matrices{}, array: a, table: a.Table(1), dim: len(labels), height: height, labels: labels}
+	r.named = func(i, j int) int {
+		if rowOf[i] < 0 {
+			return i // an empty cell
+		}
+		return rowOf[i]*len(labels) + j
+	}
+	if err := cmp.Or(checkDim(r.kind, r.dim), checkBlocks(r)); err != nil {
+		return reading{}, err
+	}
+	r.half = r.isHalf()
+	return r, nil
+}
+
+// checkBlocks refuses blocks that do not all have the rows of the first, in its order.
+func checkBlocks(r reading) error {
+	rows := r.array.Names.Rows
+	if r.table.Rows%r.height != 0 {
+		return fmt.Errorf("has %d rows, which is no whole number of matrices with %d; check how it was saved", r.table.Rows, r.height)
+	}
+	if rows == nil || r.labels == nil {
+		return nil
+	}
+	first := indexOf(rows[:r.height])
+	for i, name := range rows {
+		if _, known := first[name]; known && len(first) == r.height && name != rows[i%r.height] {
+			return fmt.Errorf("%s is labelled %.40q, where the first matrix has %.40q; give each matrix a file of its own", r.array.Origin(i), name, rows[i%r.height])
+		}
+	}
+	return nil
+}
+
+// isHalf reports whether the first block of a text has one triangle left empty.
+func (r reading) isHalf() bool {
+	names := r.array.Names
+	if names == nil || r.height < 2 {
+		return false
+	}
+	if headings := names.Headings(); r.named == nil && headings != nil && names.Rows != nil &&
+		(names.Rows[0] == headings[r.ids+1] || names.Rows[1] == headings[r.ids]) {
+		return false // the diagonal is left out, so the table is not the matrix
+	}
+	record, err := r.table.Read(new(array.Scratch), 0, r.height)
+	above, below := err == nil, err == nil
+	for i := 0; i < r.dim && (above || below); i++ {
+		for j := range i {
+			above = above && math.IsNaN(record[r.offset(j, i)])
+			below = below && math.IsNaN(record[r.offset(i, j)])
+		}
+	}
+	return above != below
+}
+
+// withNumericHeader takes the first row for a header if a symmetric matrix is all that follows.
+func withNumericHeader(a *array.Array) *array.Array {
+	d := a.Shape[1]
+	if d < 2 || a.Shape[0] != d+1 || a.Names.Headings() != nil && !a.Names.Commented {
+		return a
+	}
+	values, err := a.Table(1).Read(new(array.Scratch), 0, d+1)
+	if err != nil || !looksLikeCovariance(values[d:], d) {
+		return a
+	}
+	names, b := array.Names{Columns: slices.Clone(a.Names.Columns)}, *a
+	for j, v := range values[:d] {
+		names.Columns[j].Name = text.Exact(v)
+	}
+	if len(indexOf(names.Headings())) < d {
+		return a
+	}
+	b.Shape, b.Names, b.Data = []int{d, d}, &names, io.NewSectionReader(a.Data, int64(8*d), int64(8*d*d))
+	b.Origin = func(index int) string { return a.Origin(index + 1) }
+	b.Notes = append(slices.Clone(a.Notes), "took the numbers of "+a.Origin(0)+" for labels")
+	return &b
+}
+
+// isCounting reports whether labels only number their columns, from 0 or 1.
+func isCounting(labels []string) bool {
+	start, _ := strconv.Atoi(labels[0])
+	for j, label := range labels {
+		if label != strconv.Itoa(start+j) {
+			return false
+		}
+	}
+	return start <= 1
+}
+
+// hasOwnHeadings reports whether the columns after the ids have names that differ by more than a number.
+func hasOwnHeadings(a *array.Array, ids int) bool {
+	if a.Names == nil || a.Names.Commented {
+		return false
+	}
+	stem := func(c array.Column) string { return strings.TrimRight(c.Name, "0123456789") }
+	return slices.ContainsFunc(a.Names.Columns[ids:], func(c array.Column) bool { return stem(c) != stem(a.Names.Columns[ids]) })
+}
+
+func filledHeadings(a *array.Array) (names []string) {
+	for _, c := range a.Names.Columns {
+		if !c.Empty {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// checkFilled refuses an empty column among those that are used, or among all if
+// used is nil. In a single row it is just a missing value.
+func checkFilled(a *array.Array, used map[int]bool) error {
+	if a.Names == nil || a.Shape[0] == 1 {
+		return nil
+	}
+	for j, c := range a.Names.Columns {
+		if c.Empty && (used == nil || used[j]) {
+			return fmt.Errorf("column %s is empty; fill it in, or remove it if it is no part of the data", columnName(a, j))
+		}
+	}
+	return nil
+}
+
+// columnName is a column's heading, or else its number.
+func columnName(a *array.Array, j int) string {
+	switch {
+	case a.Names == nil:
+		return strconv.Itoa(j + 1)
+	case a.Names.Columns[j].Name == "":
+		return strconv.Itoa(a.Names.Columns[j].Number)
+	}
+	return fmt.Sprintf("%.40q", a.Names.Columns[j].Name)
+}
