@@ -61,7 +61,7 @@ says so and exits with status 1.`,
 		if output != nil {
 			text += fmt.Sprintf("Wrote the centroid to %s.\n", oneLine(*path))
 		} else {
-			text += "Centroid:\n" + formatRows(set.Entries(centroid.Optimum()))
+			text += formatCentroid(set.Labels, set.Entries(centroid.Optimum()))
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), text)
 		return err
@@ -82,12 +82,17 @@ type centroidResult struct {
 	Notes        []string `json:"notes,omitempty"`
 }
 
-func formatRows(rows [][]float64) string {
+func formatCentroid(labels []string, rows [][]float64) string {
 	const mostRows = 32
 	if len(rows) > mostRows {
-		return "  too large to show; use -o or --json\n"
+		return "Centroid:\n  too large to show; use -o or --json\n"
 	}
 	var text strings.Builder
+	text.WriteString("Centroid")
+	if labels != nil {
+		fmt.Fprintf(&text, " (%s)", oneLine(strings.Join(labels, ", ")))
+	}
+	text.WriteString(":\n")
 	for _, row := range rows {
 		for _, v := range row {
 			fmt.Fprintf(&text, " %13.7g", v)

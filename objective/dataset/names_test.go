@@ -33,7 +33,7 @@ func TestNamedEntriesInAnyOrder(t *testing.T) {
 		}
 		var lines [3][]string
 		for _, k := range rapid.Permutation(columns).Draw(t, "order") {
-			cells := [3]string{}
+			var cells [3]string
 			if axes := strings.Fields(spelling.axes); k >= 0 {
 				cells = [3]string{fmt.Sprintf(spelling.format, axes[k/3], axes[k%3]), fmt.Sprint(tensors[k]), fmt.Sprint(tensors[9+k])}
 			} else {
@@ -43,11 +43,11 @@ func TestNamedEntriesInAnyOrder(t *testing.T) {
 				lines[i] = append(lines[i], cell)
 			}
 		}
-		file := rapid.SampledFrom([]string{"", "# ", "Tensors of one subject\n\n"}).Draw(t, "above")
+		file := []byte(rapid.SampledFrom([]string{"", "# ", "Tensors of one subject\n\n"}).Draw(t, "above"))
 		for _, line := range lines {
-			file += strings.Join(line, ",") + "\n"
+			file = fmt.Appendln(file, strings.Join(line, ","))
 		}
-		if set, err := read([]byte(file), defaults); err != nil || !closeTo(entries(set), tensors, 1e-14) {
+		if set, err := read(file, defaults); err != nil || !closeTo(entries(set), tensors, 1e-14) {
 			t.Fatalf("%s: %v", file, err)
 		}
 	})
@@ -70,6 +70,8 @@ func TestNamedEntries(t *testing.T) {
 	for text, cause := range map[string]string{
 		"Dxx,Dyy,Dzz,Dxy,Dyz,FA\n" + rows:         "no column for xz",
 		"Dxx,Dxy,Dyy,Kxx,Kxy,Kyy\n" + rows:        "two matrices",
+		"xx,xy,yy\n2,(0.5),3\n2,(0.1),3":          `"(0.5)" (line 2, column 2)`,
+		"xx,xy,yy\n2,?,?\n2,1,3":                  `"?" (line 2, column 2)`,
 		"xx,xy,yy,xx\n2,1,3,2":                    "two columns",
 		"id,xx,xy,yy\n1,2,1,\n2,3,1,\n3,4,1,":     `column "yy" is empty`,
 		"2,1,,3\n5,2,,4":                          "column 3 is empty",
@@ -81,27 +83,27 @@ func TestNamedEntries(t *testing.T) {
 
 // squareTables are all the first of the tensors.
 var squareTables = map[string]string{
-	"plain":             ",a,b,c\na,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
-	"rows in an order":  "roi,a,b,c\nC,0.25,-0.75,2\nA,4,0.5,0.25\nB,0.5,3,-0.75\n",
-	"labels like ids":   ",index,total,class\nindex,4,0.5,0.25\ntotal,0.5,3,-0.75\nclass,0.25,-0.75,2\n",
-	"header like ids":   "index,id,class\n4,0.5,0.25\n0.5,3,-0.75\n0.25,-0.75,2\n",
-	"summary last":      ",a,b,mean\na,4,0.5,0.25\nb,0.5,3,-0.75\nmean,0.25,-0.75,2\n",
-	"labels as entries": ",xx,xy,yy\nxx,4,0.5,0.25\nxy,0.5,3,-0.75\nyy,0.25,-0.75,2\n",
-	"like comments":     ",#1,% b,c\n#1,4,0.5,0.25\n% b,0.5,3,-0.75\nc,0.25,-0.75,2\n",
-	"like missing":      ",NA,None,inf\nNA,4,0.5,0.25\nNone,0.5,3,-0.75\ninf,0.25,-0.75,2\n",
-	"numeric header":    "0.25,2,10\n4,0.5,0.25\n0.5,3,-0.75\n0.25,-0.75,2\n",
-	"numeric labels":    "roi,12,7,9\n7,0.5,3,-0.75\n12,4,0.5,0.25\n9,0.25,-0.75,2\n",
-	"numeric in R":      "\"12\" \"7\" \"9\"\n\"12\" 4 0.5 0.25\n\"7\" 0.5 3 -0.75\n\"9\" 0.25 -0.75 2\n",
-	"mixed labels":      "roi,1,2,x\n1,4,0.5,0.25\n2,0.5,3,-0.75\nx,0.25,-0.75,2\n",
-	"renamed by R":      ",Left.a,X2,c\nLeft a,4,0.5,0.25\n2,0.5,3,-0.75\nc,0.25,-0.75,2\n",
-	"rows only":         "a,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
-	"dated":             "date,asset,a,b,c\n2020-01-01,a,4,0.5,0.25\n2020-01-01,b,0.5,3,-0.75\n2020-01-01,c,0.25,-0.75,2\n",
-	"in a sheet":        "Covariances;;;;;\n;;;;;\n;;a;b;c;\n;a;4;0,5;0,25;\n;b;0,5;3;-0,75;\n;c;0,25;-0,75;2;\n;;;;;\n;Source: own;;;;\n",
-	"lower half":        ",a,b,c\na,4,,\nb,0.5,3,\nc,0.25,-0.75,2\n",
-	"upper half":        ",a,b,c\na,4,0.5,0.25\nb,NA,3,-0.75\nc,NA,NA,2\n",
-	"ragged half":       "\ta\tb\tc\na\t4\nb\t0.5\t3\nc\t0.25\t-0.75\t2\n",
-	"bare half":         "4\n0.5 3\n0.25 -0.75 2\n",
-	"half, rows only":   "a,4,,\nb,0.5,3,\nc,0.25,-0.75,2\n",
+	"plain":               ",a,b,c\na,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
+	"columns in an order": "roi,c,a,b\nA,0.25,4,0.5\nB,-0.75,0.5,3\nC,2,0.25,-0.75\n",
+	"labels like ids":     ",index,total,class\nindex,4,0.5,0.25\ntotal,0.5,3,-0.75\nclass,0.25,-0.75,2\n",
+	"header like ids":     "index,id,class\n4,0.5,0.25\n0.5,3,-0.75\n0.25,-0.75,2\n",
+	"summary last":        ",a,b,mean\na,4,0.5,0.25\nb,0.5,3,-0.75\nmean,0.25,-0.75,2\n",
+	"labels as entries":   ",xx,xy,yy\nxx,4,0.5,0.25\nxy,0.5,3,-0.75\nyy,0.25,-0.75,2\n",
+	"like comments":       ",#1,% b,c\n#1,4,0.5,0.25\n% b,0.5,3,-0.75\nc,0.25,-0.75,2\n",
+	"like missing":        ",NA,None,inf\nNA,4,0.5,0.25\nNone,0.5,3,-0.75\ninf,0.25,-0.75,2\n",
+	"numeric header":      "0.25,2,10\n4,0.5,0.25\n0.5,3,-0.75\n0.25,-0.75,2\n",
+	"numeric labels":      "roi,7,12,9\n12,0.5,4,0.25\n7,3,0.5,-0.75\n9,-0.75,0.25,2\n",
+	"numeric in R":        "\"12\" \"7\" \"9\"\n\"12\" 4 0.5 0.25\n\"7\" 0.5 3 -0.75\n\"9\" 0.25 -0.75 2\n",
+	"mixed labels":        "roi,1,2,x\n1,4,0.5,0.25\n2,0.5,3,-0.75\nx,0.25,-0.75,2\n",
+	"renamed by R":        ",Left.a,X2,c\nLeft a,4,0.5,0.25\n2,0.5,3,-0.75\nc,0.25,-0.75,2\n",
+	"rows only":           "a,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
+	"dated":               "date,asset,a,b,c\n2020-01-01,a,4,0.5,0.25\n2020-01-01,b,0.5,3,-0.75\n2020-01-01,c,0.25,-0.75,2\n",
+	"in a sheet":          "Covariances;;;;;\n;;;;;\n;;a;b;c;\n;a;4;0,5;0,25;\n;b;0,5;3;-0,75;\n;c;0,25;-0,75;2;\n;;;;;\n;Source: own;;;;\n",
+	"lower half":          ",a,b,c\na,4,,\nb,0.5,3,\nc,0.25,-0.75,2\n",
+	"upper half":          ",a,b,c\na,4,0.5,0.25\nb,NA,3,-0.75\nc,NA,NA,2\n",
+	"ragged half":         "\ta\tb\tc\na\t4\nb\t0.5\t3\nc\t0.25\t-0.75\t2\n",
+	"bare half":           "4\n0.5 3\n0.25 -0.75 2\n",
+	"half, rows only":     "a,4,,\nb,0.5,3,\nc,0.25,-0.75,2\n",
 }
 
 func TestSquareTables(t *testing.T) {

@@ -78,30 +78,36 @@ func find(labels []string, index map[string]int, label string) int {
 // square reads a table whose rows are named as its columns are, in any order. It
 // returns no reading for any other table.
 func square(a *array.Array, rows []string) (reading, error) {
-	labels, height := a.Names.Headings(), len(indexOf(rows))
-	columns := indexOf(labels)
-	if height == 0 || len(columns) != a.Shape[1] || isCounting(labels) {
+	headings, height := a.Names.Headings(), len(indexOf(rows))
+	columns := indexOf(headings)
+	if height == 0 || len(columns) != a.Shape[1] || isCounting(headings) {
 		return reading{}, nil
 	}
-	rowOf := slices.Repeat([]int{-1}, len(labels))
-	for i, name := range rows[:height] {
-		j := find(labels, columns, name)
-		if j < 0 || rowOf[j] >= 0 {
+	var order []int // the column of each row
+	hasRow := make([]bool, len(headings))
+	for _, name := range rows[:height] {
+		j := find(headings, columns, name)
+		if j < 0 || hasRow[j] {
 			return reading{}, nil
 		}
-		rowOf[j] = i
+		order, hasRow[j] = append(order, j), true
 	}
-	for j, i := range rowOf {
-		if i < 0 && !a.Names.Columns[j].Empty {
-			return reading{}, fmt.Errorf("has a column %.40q, and no row of that name; add the row, or remove the column", labels[j])
+	for j, c := range a.Names.Columns {
+		if !hasRow[j] && !c.Empty {
+			return reading{}, fmt.Errorf("has a column %.40q, and no row of that name; add the row, or remove the column", c.Name)
+		} else if !hasRow[j] {
+			order = append(order, j)
 		}
 	}
-	r := reading{layout: blocks, kind: matrices{}, array: a, table: a.Table(1), dim: len(labels), height: height, labels: labels}
+	r := reading{layout: blocks, kind: matrices{}, array: a, table: a.Table(1), dim: len(order), height: height}
+	for _, j := range order {
+		r.labels = append(r.labels, headings[j])
+	}
 	r.named = func(i, j int) int {
-		if rowOf[i] < 0 {
-			return i // an empty cell
+		if i >= height {
+			return order[i] // an empty cell
 		}
-		return rowOf[i]*len(labels) + j
+		return i*len(order) + order[j]
 	}
 	if err := cmp.Or(checkDim(r.kind, r.dim), checkBlocks(r)); err != nil {
 		return reading{}, err

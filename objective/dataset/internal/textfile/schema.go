@@ -56,11 +56,8 @@ func inferSchema(sample []row, spaced bool) schema {
 	if s.header.cells == nil {
 		s.header = body.findHeader(sample, rows[first].line, spaced)
 	}
-	// Rows with few numbers, as at the top of a lower triangle, are data if they fit the columns.
-	for ; first > 0 && rows[first-1].line > s.header.line && body.wordsAmongNumbers(rows[first-1].cells) == 0; first-- {
-		if above := rows[first-1]; s.header.cells == nil && (above.count(cellKind.numeric) == 0 || above.width < len(body.columns)) {
-			break
-		}
+	for first > 0 && body.continuesUpTo(rows[first-1], s.header) {
+		first--
 	}
 	s.firstLine, s.titles = rows[first].line, first
 	s.assignRoles(body)
@@ -80,6 +77,9 @@ type tally struct{ numbers, fractions, words int }
 
 func (t tally) numeric() bool { return t.numbers > 0 && t.numbers >= t.words }
 
+// decorated matches (0.4), $3 and 5%. A column of those is to be refused, not taken for labels.
+var decorated = regexp.MustCompile(`^(\(\d*[.,]\d+\)|-?[$€£]-?[\d.,]+|-?[\d.,]+ ?([-%€]|\*+))$`)
+
 func tallyColumns(rows []row) body {
 	b := body{rows: rows}
 	for _, r := range rows {
@@ -87,9 +87,9 @@ func tallyColumns(rows []row) body {
 		b.columns = append(b.columns, make([]tally, max(0, len(r.cells)-len(b.columns)))...)
 		for j, c := range r.cells {
 			switch t := &b.columns[j]; {
-			case c.kind.text():
+			case c.kind.text() && !decorated.MatchString(c.name()):
 				t.words++
-			case c.kind.numeric():
+			case c.kind != blank:
 				if t.numbers++; c.value != math.Trunc(c.value) {
 					t.fractions++
 				}
@@ -108,6 +108,16 @@ func (b body) wordsAmongNumbers(cells []cell) (count int) {
 		}
 	}
 	return count
+}
+
+// continuesUpTo reports whether a row with few numbers, as at the top of a lower
+// triangle, is data and not a title or a row of units.
+func (b body) continuesUpTo(r, header row) bool {
+	fits, hasNumber := b.wordsAmongNumbers(r.cells) == 0, r.count(cellKind.numeric) > 0
+	if header.cells == nil {
+		return fits && hasNumber && r.width >= len(b.columns)
+	}
+	return r.line > header.line && (fits || hasNumber && r.width >= len(b.columns))
 }
 
 // findHeader returns the row above a line that names the most columns. A row of units names fewer.
