@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -16,46 +17,42 @@ import (
 const (
 	apiRoot = "/api/v1"
 
-	maxUpload   = 256 << 20
 	maxJSONBody = 64 << 10
-	// maxLoading is how many requests may hold a data set in memory at once. Others wait.
-	maxLoading = 2
 )
 
 func (d *daemon) addAPI(mux *http.ServeMux, version string) {
 	config := huma.DefaultConfig("critbatch", version)
 	config.Info.Description = "Finds the batch size and step schedule with which Riemannian SGD reaches a target in the fewest gradient evaluations."
-	config.OpenAPIPath = apiRoot + "/openapi"
+	config.OpenAPIPath = ""                      // huma would also serve a conversion to OpenAPI 3.0, which is not valid.
 	config.DocsPath, config.SchemasPath = "", "" // The viewer would load scripts from another site.
 	config.CreateHooks = nil                     // They would add a $schema key to every answer.
 	config.RejectUnknownQueryParameters = true
 	config.Transformers = []huma.Transformer{spellOutCauses}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tuner.Range](), reflect.TypeFor[rangeSchema]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[submission](), reflect.TypeFor[tuner.Spec]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{}, {"token": {}}}
 	api := humago.New(mux, config)
 
-	loading := huma.Middlewares{limitLoading(api)}
 	route(d, api, d.upload, huma.Operation{
 		OperationID: "upload-dataset", Method: http.MethodPost, Path: "/datasets", DefaultStatus: http.StatusCreated,
 		Summary:      "Store a data file, and get the hash by which a study names it",
-		MaxBodyBytes: maxUpload, Middlewares: loading,
-		RequestBody: &huma.RequestBody{Required: true, Content: binaryContent()},
+		MaxBodyBytes: maxUpload,
+		RequestBody:  &huma.RequestBody{Required: true, Content: binaryContent()},
 	})
 	route(d, api, d.create, huma.Operation{
 		OperationID: "submit-study", Method: http.MethodPost, Path: "/studies", DefaultStatus: http.StatusCreated,
 		Summary:     "Create a study, or resume the same one",
-		Description: "`data` is the hash of an uploaded data set. Without it, the study uses the built-in one.", Middlewares: loading,
+		Description: "`data` is the hash of an uploaded data set. Without it, the study uses the built-in one.",
 	})
 	route(d, api, d.list, huma.Operation{
-		OperationID: "list-studies", Method: http.MethodGet, Path: "/studies", Summary: "List the studies, the one last submitted at the end",
+		OperationID: "list-studies", Method: http.MethodGet, Path: "/studies", Summary: "Page back through the studies, each page with its latest at the end",
 	})
 	route(d, api, d.describe, huma.Operation{
 		OperationID: "get-study", Method: http.MethodGet, Path: "/studies/{name}", Summary: "Get a study's progress and specification",
 	})
 	route(d, api, d.extend, huma.Operation{
 		OperationID: "extend-study", Method: http.MethodPatch, Path: "/studies/{name}", Summary: "Set a study's budget, and resume it",
-		Middlewares: loading,
 	})
 	route(d, api, d.cancel, huma.Operation{
 		OperationID: "cancel-study", Method: http.MethodPost, Path: "/studies/{name}/cancel", Summary: "Stop a study, keeping its trials",
@@ -82,6 +79,13 @@ func (d *daemon) addAPI(mux *http.ServeMux, version string) {
 	// huma cannot tell from a pointer to a struct that it may be null.
 	answer := config.Components.Schemas.Map()["Answer"].Properties
 	answer["best"] = &huma.Schema{AnyOf: []*huma.Schema{answer["best"], {Type: "null"}}}
+
+	document := sync.OnceValues(api.OpenAPI().MarshalJSON)
+	mux.HandleFunc("GET "+apiRoot+"/openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+		text, _ := document() // TestOpenAPIDocument shows that it marshals.
+		w.Header().Set("Content-Type", "application/openapi+json")
+		_, _ = w.Write(text) // The client may have gone.
+	})
 }
 
 // route registers a handler, with the limits and the error mapping that all share.
@@ -107,29 +111,6 @@ func spellOutCauses(_ huma.Context, _ string, response any) (any, error) {
 		}
 	}
 	return response, nil
-}
-
-// limitLoading bounds the memory that requests can take. It refuses a body
-// that is declared too long before reading any of it.
-func limitLoading(api huma.API) func(huma.Context, func(huma.Context)) {
-	turns := make(chan struct{}, maxLoading)
-	return func(ctx huma.Context, next func(huma.Context)) {
-		if r, _ := humago.Unwrap(ctx); r.ContentLength > ctx.Operation().MaxBodyBytes {
-			_ = huma.WriteErr(api, ctx, http.StatusRequestEntityTooLarge, tooLarge(ctx.Operation().MaxBodyBytes))
-			return
-		}
-		select {
-		case turns <- struct{}{}:
-			defer func() { <-turns }()
-			next(ctx)
-		case <-ctx.Context().Done():
-			ctx.SetStatus(http.StatusServiceUnavailable)
-		}
-	}
-}
-
-func tooLarge(limit int64) string {
-	return fmt.Sprintf("the body is over the limit of %d bytes: submit larger data straight to the database, with `critbatch submit --db`", limit)
 }
 
 // rangeSchema describes [tuner.Range] in the OpenAPI document.

@@ -111,6 +111,12 @@ func TestBadRequests(t *testing.T) {
 		{create, `{"data": "abc", "shrink": 0.1}`, 422, "with the upload"},
 		{create, `{"study": "` + strings.Repeat("a", maxJSONBody) + `"}`, 413, "limit"},
 		{create, `{`, 400, "JSON"},
+		{create, `{"data": ""}`, 422, "is empty"},
+		{create, `{"data": null}`, 422, "is empty"},
+		{"GET /api/v1/study", "", 404, "no route"},
+		{"GET /api/v2/studies", "", 404, "no route"},
+		{"GET /api/v1/openapi-3.0.json", "", 404, "no route"},
+		{"PUT /api/v1/studies/taken", "", 405, "no route PUT"},
 		{"POST /api/v1/datasets", "1,2,2,1\n1,3,3,1\n", 422, "upload"},
 		{"POST /api/v1/datasets", "", 422, "empty"},
 		{"POST /api/v1/datasets?shrnk=1", scalars, 422, "shrnk"},
@@ -124,7 +130,7 @@ func TestBadRequests(t *testing.T) {
 		{"GET /studies/absent", "", 404, "absent"},
 	} {
 		status, response := f.do(c.request, c.body)
-		if strings.Contains(c.request, apiRoot) {
+		if strings.Contains(c.request, "/api/") {
 			var problem struct{ Detail string }
 			check(t, json.Unmarshal([]byte(response), &problem))
 			response = problem.Detail
@@ -133,7 +139,7 @@ func TestBadRequests(t *testing.T) {
 			t.Errorf("%s %.60s: %d %.300s\nwant %d and %q", c.request, c.body, status, response, c.status, c.message)
 		}
 	}
-	if list := call[studyList](f, "GET /api/v1/studies", ""); len(list.Studies) != 1 {
+	if list := call[studyPage](f, "GET /api/v1/studies", ""); len(list.Studies) != 1 {
 		t.Errorf("refused requests left %+v", list)
 	}
 }

@@ -33,7 +33,7 @@ func NewClient(server, token string) (*Client, error) {
 	}
 	u, err := url.Parse(server)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, invalid.Errorf("--server takes a daemon's URL, such as http://%s", DefaultAddress)
+		return nil, invalid.Errorf("`server` takes a daemon's URL, such as http://%s", DefaultAddress)
 	}
 	return &Client{server: u, token: token, http: &http.Client{
 		Timeout: requestTimeout,
@@ -44,12 +44,12 @@ func NewClient(server, token string) (*Client, error) {
 
 // Submit implements [Service]. It uploads the data set first.
 func (c *Client) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (summary Summary, err error) {
+	if size := set.BinarySize(); size > maxUpload {
+		return summary, invalid.Errorf("the data takes %d MiB, and a daemon accepts %d. %s", size>>20, maxUpload>>20, submitDirectly)
+	}
 	content, err := set.MarshalBinary()
 	if err != nil {
 		return summary, err
-	}
-	if len(content) > maxUpload {
-		return summary, invalid.Errorf("the data takes %d MiB, and a daemon accepts %d: submit it straight to the database, with --db", len(content)>>20, maxUpload>>20)
 	}
 	var stored storedDataset
 	if err := c.send(ctx, http.MethodPost, apiRoot+"/datasets", binaryType, content, &stored); err != nil {
@@ -65,9 +65,10 @@ func (c *Client) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) 
 
 // Studies implements [Service].
 func (c *Client) Studies(ctx context.Context) ([]Summary, error) {
-	var list studyList
-	err := c.send(ctx, http.MethodGet, apiRoot+"/studies", "", nil, &list)
-	return list.Studies, err
+	return allPages(func(before int) (page studyPage, err error) {
+		err = c.send(ctx, http.MethodGet, fmt.Sprintf("%s/studies?before=%d", apiRoot, before), "", nil, &page)
+		return page, err
+	})
 }
 
 // Answer implements [Service].
@@ -107,11 +108,12 @@ func (c *Client) Ready(ctx context.Context) error {
 // read gets a part of the named study, or of the one last submitted.
 func (c *Client) read(ctx context.Context, name, part string, result any) error {
 	if name == "" {
-		studies, err := c.Studies(ctx)
-		if len(studies) == 0 {
+		var latest studyPage
+		err := c.send(ctx, http.MethodGet, apiRoot+"/studies?limit=1", "", nil, &latest)
+		if len(latest.Studies) == 0 {
 			return cmp.Or(err, invalid.Errorf("the daemon has no studies: create one with `critbatch submit`"))
 		}
-		name = studies[len(studies)-1].Study
+		name = latest.Studies[len(latest.Studies)-1].Study
 	}
 	return c.study(ctx, http.MethodGet, name, part, result)
 }

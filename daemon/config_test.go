@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -27,11 +28,12 @@ const sampleConfig = `studies:
     alpha: 0.5
     schedule: [constant]
     epsilon: null
+    data: [a.csv, 1.10]
 `
 
 func TestConfigValues(t *testing.T) {
 	first := tuner.Spec{
-		Name: "2024", Data: "scalars.csv", Epsilon: 0.5, Batch: tuner.Range{Low: 16, High: 59}, Schedule: []string{"constant", "inverse"},
+		Name: "2024", Epsilon: 0.5, Batch: tuner.Range{Low: 16, High: 59}, Schedule: []string{"constant", "inverse"},
 	}
 	first.DropInvalid, first.MaxSteps = true, 1000
 	second := first
@@ -39,7 +41,7 @@ func TestConfigValues(t *testing.T) {
 	second.Epsilon = 0
 	for _, text := range []string{sampleConfig, "\ufeff" + strings.ReplaceAll(sampleConfig, "\n", "\r\n"), sampleConfig + "---\n"} {
 		config, err := parseConfig("c.yaml", []byte(text))
-		if want := []configured{{first, 2}, {second, 10}}; !reflect.DeepEqual(config.studies, want) {
+		if want := []configured{{first, paths{"scalars.csv"}, 2}, {second, paths{"a.csv", "1.10"}, 10}}; !reflect.DeepEqual(config.studies, want) {
 			t.Errorf("got %+v, %v\nwant %+v", config.studies, err, want)
 		}
 	}
@@ -63,6 +65,8 @@ var configMistakes = map[string]string{
 	"studies:\n- gap: 1\n  gap: 2":              `line 3: mapping key "gap" already defined`,
 	"studies:\n- study: a\n  data:":             "c.yaml:3: data: the value is missing",
 	"studies:\n- study: a\n  gap: \"\"":         "c.yaml:3: gap: the value is missing",
+	"studies:\n- data: []":                      "c.yaml:2: data: give a path",
+	"studies:\n- data: [a.npy, '']":             "c.yaml:2: data: give a path",
 	"studies:\n\t- study: a":                    "not tabs",
 }
 
@@ -113,13 +117,60 @@ func TestConfigAcrossRestarts(t *testing.T) {
 	if answer := f.start(t).waitDone("mine"); answer.Trials != 9 || f.answer("stopped").State != store.Cancelled {
 		t.Errorf("without the file: %+v; and the cancelled study is %s", answer, f.answer("stopped").State)
 	}
+}
+
+func TestRejectedStudiesLeaveTheRestRunning(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "run [1]")
+	check(t, os.Mkdir(dir, 0o700))
+	write := func(name, text string) { check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)) }
+	const first = "studies:\n- &base {study: changed, data: a.csv, gap: 0.5, max_steps: 20, trials: 3}\n"
+	write("a.csv", scalars)
+	write("c.yaml", first)
+	load := func() Config {
+		config, err := LoadConfig(filepath.Join(dir, "c.yaml"))
+		check(t, err)
+		return config
+	}
+	reload := make(chan os.Signal)
+	f := (&fixture{options: Options{Config: load(), Reload: reload}}).start(t)
+	f.waitDone("changed")
 	check(t, f.stop())
 
-	configure("gap: 0.25")
-	<-f.launch(t)
-	if err := f.stop(); !invalid.Is(err) || !strings.Contains(err.Error(), "c.yaml:3: study mine exists with other settings (gap)") {
-		t.Errorf("with another target: %v", err)
+	write("a.csv", scalars+"5\n")
+	write("b.csv", scalars)
+	write("c.yaml", first+"- {<<: *base, study: missing, data: d.csv}\n- {<<: *base, study: both, data: '?.csv'}\n")
+	f.options.Config = load()
+	if rejections, err := f.options.Config.Check(t.Context(), f.dsn); len(rejections) != 2 {
+		t.Errorf("Check = %v, %v", rejections, err)
 	}
+	if answer := f.start(t).waitDone("both"); answer.Data != "a.csv and 1 more" {
+		t.Errorf("the pattern gave %q", answer.Data)
+	}
+	rejected := func() (lines []string) {
+		for _, s := range call[studyPage](f, "GET /api/v1/studies", "").Studies {
+			if s.Error != "" {
+				lines = append(lines, s.Study+" "+s.State+" "+s.Error)
+			}
+		}
+		return lines
+	}
+	want := `(?s)^missing failed .*c.yaml:3: cannot read .*\nchanged done .*c.yaml:2: study changed exists with other settings \(data\)`
+	if got := strings.Join(rejected(), "\n"); !regexp.MustCompile(want).MatchString(got) || strings.Count(f.log.String(), "rejected from the config") != 2 {
+		t.Errorf("the list has:\n%s\nand the log:\n%s", got, &f.log)
+	}
+	f.waitMetric(`critbatch_config_error{study="changed"}`, 1)
+
+	write("a.csv", scalars)
+	write("d.csv", scalars)
+	reload <- os.Interrupt
+	f.waitMetric(`critbatch_config_error{study="changed"}`, 0)
+	f.waitMetric(`critbatch_study_state{state="done",study="missing"}`, 1)
+
+	write("c.yaml", "studies: [")
+	reload <- os.Interrupt
+	testenv.WaitFor(t, "the broken file to be listed", func() bool { return strings.Contains(strings.Join(rejected(), ""), "YAML needs") })
+	f.waitReady(true)
 }
 
 func TestDemoGivesWayToAStudyOfItsName(t *testing.T) {
@@ -138,7 +189,7 @@ func TestDemoGivesWayToAStudyOfItsName(t *testing.T) {
 			t.Fatal(f.stop())
 		default:
 		}
-		return strings.Contains(f.log.String(), `"study":"demo-gap-0.04"`)
+		return strings.Contains(f.log.String(), `"study":"demo-gap-0.04"`) && strings.Count(f.log.String(), "config applied") == 2
 	})
 	if data := f.answer("demo").Data; data != "scalars.csv" || !strings.Contains(f.log.String(), "leaving out a demo study") {
 		t.Errorf("demo is on %s, and the log is:\n%s", data, &f.log)

@@ -9,16 +9,19 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"runtime"
+	"sync/atomic"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/metrics"
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/runner"
-	"github.com/critbatch/critbatch/internal/store"
 )
 
 // DefaultAddress is where a daemon listens unless told otherwise.
@@ -28,27 +31,34 @@ const DefaultAddress = "127.0.0.1:8642"
 const (
 	readTimeout     = 10 * time.Second
 	uploadTimeout   = 5 * time.Minute
-	requestTimeout  = 10 * time.Minute // Creating a study solves for its centroid.
+	requestTimeout  = 10 * time.Minute
 	idleTimeout     = 2 * time.Minute
-	shutdownTimeout = 3 * time.Second
+	shutdownTimeout = time.Second
 )
 
 // Options configure a daemon. The zero value is silent and uses every core.
 type Options struct {
 	// Config lists the studies to create at the start.
 	Config Config
+	// Reload makes the daemon read the config's file again, at each signal.
+	Reload <-chan os.Signal
 	// Token, if set, is asked of every request but those for health and metrics.
 	Token   string
 	Workers int
+	// Memory is the bytes that the daemon plans for. If it is zero, Serve sets the Go runtime's
+	// memory limit from the container's or the machine's, unless GOMEMLIMIT is set, and uses that.
+	Memory  int64
 	Version string
 	Log     zerolog.Logger
 }
 
 type daemon struct {
-	Local
-	log     zerolog.Logger
-	metrics *metrics.Metrics
-	watcher *watcher
+	*Local
+	log        zerolog.Logger
+	metrics    *metrics.Metrics
+	health     *health
+	uploads    *uploads
+	configured atomic.Bool // the config has been applied once
 }
 
 // Listen is [net.Listen] with errors that say what to do.
@@ -61,23 +71,37 @@ func Listen(address string) (net.Listener, error) {
 		if op, ok := errors.AsType[*net.OpError](err); ok {
 			err = op.Err
 		}
-		return nil, invalid.Errorf("cannot listen on %s (%w): stop whatever uses the port, or choose another address with --listen", address, err)
+		return nil, invalid.Errorf("cannot listen on %s (%w): stop whatever uses the port, or choose another address with `listen`", address, err)
 	}
 	return listener, nil
 }
 
-// Serve runs the studies of a store and answers requests on the listener. When
+// Serve runs the studies of a database and answers requests on the listener. When
 // ctx ends, it hands back unfinished trials and returns nil. It may raise GOMAXPROCS.
-func Serve(ctx context.Context, listener net.Listener, s *store.Store, o Options) error {
+func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) error {
 	o.Version = cmp.Or(o.Version, "unknown")
-	d := &daemon{log: o.Log, metrics: metrics.New(o.Version)}
-	d.watcher = &watcher{store: s, metrics: d.metrics, log: o.Log}
-	d.Local = Local{Store: s, Runner: runner.New(s, runner.Options{Workers: o.Workers, Log: o.Log, Observer: d.watcher})}
-	d.watcher.ready = d.Runner.Ready
-	d.metrics.SetWorkers(d.Runner.Workers())
+	if o.Memory == 0 {
+		var err error
+		if o.Memory, err = memlimit.Set(memlimit.WithProvider(memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem))); err != nil {
+			return err
+		}
+	}
+	// Studies get half of the memory and uploads a third. The rest is room for the collector.
+	d := &daemon{log: o.Log, metrics: metrics.New(o.Version), uploads: newUploads(o.Memory / 3)}
+	d.health = &health{store: db.store, metrics: d.metrics, log: o.Log}
+	worker, err := db.store.Join(ctx, d.health.failed)
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	d.health.worker = worker
+	watcher := &watcher{store: db.store, metrics: d.metrics, log: o.Log}
+	r := runner.New(worker, runner.Options{Workers: o.Workers, Memory: o.Memory / 2, Log: o.Log, OnTrial: watcher.observe})
+	d.Local = &Local{store: db.store, onChange: r.Wake}
 
 	// With a Go processor to spare, a request need not wait for a trial to be pre-empted.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(d.Runner.Workers(), runtime.NumCPU())+2))
+	workers, _ := r.Cores()
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), min(workers, runtime.NumCPU())+2))
 
 	policy := newPolicy(listener.Addr(), o.Token)
 	group, running := errgroup.WithContext(ctx)
@@ -89,27 +113,41 @@ func Serve(ctx context.Context, listener net.Listener, s *store.Store, o Options
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       log.New(o.Log, "", 0),
 		BaseContext:    func(net.Listener) context.Context { return running },
+		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
+			return o.Log.With().Stringer("client", c.RemoteAddr()).Logger().WithContext(ctx)
+		},
 	}
 	o.Log.Info().Str("url", "http://"+listener.Addr().String()).Stringer("access", policy).
-		Stringer("db", s).Int("workers", d.Runner.Workers()).Msg("listening")
+		Stringer("db", db).Int("workers", workers).Int64("memory_mib", o.Memory>>20).Msg("listening")
 
 	group.Go(func() error { return server.Serve(listener) })
-	group.Go(func() error {
-		<-running.Done()
-		shutDown(server)
-		return nil
-	})
-	group.Go(func() error {
-		if err := o.Config.apply(running, d.Local, o.Log); err != nil {
-			return err
-		}
-		return d.Runner.Serve(running)
-	})
+	for _, task := range []func(context.Context){
+		r.Serve,
+		func(ctx context.Context) { <-ctx.Done(); shutDown(server) },
+		func(ctx context.Context) { d.followConfig(ctx, worker, o.Config, o.Reload) },
+		d.everySecond(d.health.probe),
+		d.everySecond(watcher.refresh),
+		d.everySecond(db.store.Sweep),
+		d.everySecond(func(context.Context) error { d.metrics.SetWorkers(r.Cores()); return nil }),
+	} {
+		group.Go(func() error { task(running); return nil })
+	}
 	if err := group.Wait(); ctx.Err() == nil {
 		return err
 	}
 	o.Log.Info().Msg("stopped")
 	return nil
+}
+
+// everySecond returns a task that repeats a chore until its context ends.
+func (d *daemon) everySecond(chore func(context.Context) error) func(context.Context) {
+	return func(ctx context.Context) {
+		for again := true; again; again = parallel.Sleep(ctx, time.Second) == nil {
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				d.health.failed(err)
+			}
+		}
+	}
 }
 
 func shutDown(server *http.Server) {

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -24,14 +23,14 @@ func Example() {
 	must(err)
 	defer os.RemoveAll(dir)
 	ctx, stop := context.WithCancel(context.Background())
-	s, err := store.Open(ctx, filepath.Join(dir, "critbatch.db"))
+	db, err := daemon.Open(ctx, filepath.Join(dir, "critbatch.db"))
 	must(err)
-	defer s.Close()
+	defer db.Close()
 
 	listener, err := daemon.Listen("127.0.0.1:0")
 	must(err)
 	var serving sync.WaitGroup
-	serving.Go(func() { must(daemon.Serve(ctx, listener, s, daemon.Options{})) })
+	serving.Go(func() { must(daemon.Serve(ctx, listener, db, daemon.Options{})) })
 	defer serving.Wait()
 	defer stop()
 

@@ -1,15 +1,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
-	"io"
-	"net/http"
-	"time"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"encoding/json"
+	"errors"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -23,80 +21,57 @@ type named struct {
 	Name string `path:"name"`
 }
 
-type upload struct {
-	Name        string  `query:"name" default:"upload" maxLength:"255" doc:"What to call the data, such as its file's name. It is never opened"`
-	Manifold    string  `query:"manifold"`
-	Var         string  `query:"var"`
-	Layout      string  `query:"layout"`
-	DropInvalid bool    `query:"drop_invalid"`
-	Shrink      float64 `query:"shrink"`
+// A submission is a spec that tells an empty data key, as from an unset variable, from none.
+type submission struct{ spec tuner.Spec }
 
-	content io.Reader
-}
-
-// Resolve takes the body as a stream. As a field, huma would make a copy of it.
-func (in *upload) Resolve(ctx huma.Context) []error {
-	r, w := humago.Unwrap(ctx)
-	in.content = http.MaxBytesReader(w, r.Body, maxUpload)
-	_ = ctx.SetReadDeadline(time.Now().Add(uploadTimeout)) // Failing that, the server's shorter one holds.
+func (s *submission) UnmarshalJSON(text []byte) error {
+	var given struct{ Data json.RawMessage }
+	if err := cmp.Or(json.Unmarshal(text, &s.spec), json.Unmarshal(text, &given)); err != nil {
+		return err
+	}
+	if given.Data != nil && s.spec.Data == "" {
+		return errors.New("`data` is empty: give the hash of an upload, or leave the key out to use the built-in set")
+	}
 	return nil
 }
 
-type storedDataset struct {
-	Hash     string   `json:"hash" doc:"The value for a study's data key"`
-	Name     string   `json:"name"`
-	Manifold string   `json:"manifold"`
-	N        int      `json:"n"`
-	Dim      int      `json:"dim"`
-	Notes    []string `json:"notes,omitempty"`
-}
-
-func (d *daemon) upload(ctx context.Context, in *upload) (body[storedDataset], error) {
-	set, err := dataset.Read(ctx, in.content, in.Name, dataset.Options{
-		Manifold: in.Manifold, Var: in.Var, Layout: in.Layout, DropInvalid: in.DropInvalid, Shrink: in.Shrink,
-	})
+func (d *daemon) create(ctx context.Context, in *body[submission]) (body[Summary], error) {
+	data, err := d.dataOf(ctx, in.Body.spec)
 	if err != nil {
-		return reply(storedDataset{}, err)
+		return reply(Summary{}, err)
 	}
-	hash, err := d.Store.PutDataset(ctx, set)
-	return reply(storedDataset{hash, set.Name, set.Kind, set.Len(), set.Dim, set.Notes}, err)
+	return reply(d.submit(ctx, in.Body.spec, data))
 }
 
-func (d *daemon) create(ctx context.Context, in *body[tuner.Spec]) (body[Summary], error) {
-	spec := in.Body
-	if spec.Data != "" && spec.Options != (dataset.Options{Manifold: spec.Manifold}) {
-		return reply(Summary{}, invalid.Errorf("var, layout, drop_invalid and shrink apply as data is read: give them with the upload"))
-	}
-	return reply(d.submitStored(ctx, spec))
-}
-
-// submitStored submits a spec whose Data is a hash, or empty. It is never a path.
-func (d *daemon) submitStored(ctx context.Context, spec tuner.Spec) (_ Summary, err error) {
+// dataOf finds the data of a spec whose Data is a hash, or empty. It is never a path.
+func (d *daemon) dataOf(ctx context.Context, spec tuner.Spec) (store.Data, error) {
 	if err := spec.Validate(); err != nil {
-		return Summary{}, err
+		return store.Data{}, err
 	}
-	var set *dataset.Set
 	if spec.Data == "" {
-		set, err = dataset.Load(ctx, "", spec.Options, nil)
-	} else {
-		set, err = d.Store.Dataset(ctx, spec.Data)
+		set, err := dataset.LoadAll(ctx, nil, spec.Options, nil)
+		if err != nil {
+			return store.Data{}, err
+		}
+		return d.store.PutDataset(ctx, set)
 	}
-	if err != nil {
-		return Summary{}, err
+	if spec.Options != (dataset.Options{Manifold: spec.Manifold}) {
+		return store.Data{}, invalid.Errorf("`var`, `layout`, `drop_invalid` and `shrink` apply as data is read: give them with the upload")
 	}
-	if spec.Data != "" && spec.Manifold != "" && spec.Manifold != set.Kind {
-		return Summary{}, invalid.Errorf("the data was uploaded for the %s manifold: upload it again with manifold=%s", set.Kind, spec.Manifold)
+	data, err := d.store.Data(ctx, spec.Data)
+	if err == nil && spec.Manifold != "" && spec.Manifold != data.Kind {
+		err = invalid.Errorf("the data was uploaded for the %s manifold: upload it again with `manifold=%s`", data.Kind, spec.Manifold)
 	}
-	return d.Submit(ctx, spec, set)
+	return data, err
 }
 
-type studyList struct {
-	Studies []Summary `json:"studies"`
+type listRequest struct {
+	Before int `query:"before" minimum:"0" doc:"The next of the page before. Without it, the page ends with the study last submitted"`
+	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"1000"`
 }
 
-func (d *daemon) list(ctx context.Context, _ *struct{}) (body[studyList], error) {
-	studies, err := d.Studies(ctx)
-	return reply(studyList{studies}, err)
+func (d *daemon) list(ctx context.Context, in *listRequest) (body[studyPage], error) {
+	return reply(d.studyPage(ctx, in.Before, in.Limit))
 }
 
 type studyDetails struct {
@@ -106,7 +81,7 @@ type studyDetails struct {
 
 func (d *daemon) describe(ctx context.Context, in *named) (out body[studyDetails], err error) {
 	if out.Body.Summary, err = d.summary(ctx, in.Name); err == nil {
-		out.Body.Spec, err = d.Store.Spec(ctx, in.Name)
+		out.Body.Spec, err = d.store.Spec(ctx, in.Name)
 	}
 	return out, err
 }
@@ -119,12 +94,16 @@ type extension struct {
 }
 
 func (d *daemon) extend(ctx context.Context, in *extension) (body[Summary], error) {
-	spec, err := d.Store.Spec(ctx, in.Name)
+	spec, err := d.store.Spec(ctx, in.Name)
 	if err != nil {
 		return reply(Summary{}, err)
 	}
 	spec.Trials = in.Body.Trials
-	return reply(d.submitStored(ctx, spec))
+	data, err := d.store.Data(ctx, spec.Data)
+	if err != nil {
+		return reply(Summary{}, err)
+	}
+	return reply(d.submit(ctx, spec, store.Data{Shape: data.Shape})) // The study keeps its own label.
 }
 
 func (d *daemon) cancel(ctx context.Context, in *named) (body[Summary], error) {
@@ -132,7 +111,7 @@ func (d *daemon) cancel(ctx context.Context, in *named) (body[Summary], error) {
 }
 
 func (d *daemon) delete(ctx context.Context, in *named) (struct{}, error) {
-	return struct{}{}, d.Delete(ctx, in.Name)
+	return struct{}{}, d.unlist(ctx, in.Name) // The daemon sweeps in the background.
 }
 
 type pageRequest struct {
@@ -147,7 +126,7 @@ type trialPage struct {
 }
 
 func (d *daemon) trials(ctx context.Context, in *pageRequest) (body[trialPage], error) {
-	trials, err := d.Store.Page(ctx, in.Name, in.From, in.Limit+1)
+	trials, err := d.store.Page(ctx, in.Name, in.From, in.Limit+1)
 	if len(trials) > in.Limit {
 		return reply(trialPage{trials[:in.Limit], trials[in.Limit].Number}, err)
 	}

@@ -65,7 +65,7 @@ func (f *fixture) launch(tb testing.TB) <-chan struct{} {
 	if f.dsn == "" {
 		f.dsn = filepath.Join(tb.TempDir(), "test.db")
 	}
-	s, err := store.Open(tb.Context(), f.dsn)
+	s, err := Open(tb.Context(), f.dsn)
 	check(tb, err)
 	listener, err := Listen("127.0.0.1:0")
 	check(tb, err)

@@ -11,8 +11,8 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// survive breaks the database under a running study, and then mends it.
-func (f *fixture) survive(fail, mend func()) {
+// survive breaks the database under a running study, and then restores it.
+func (f *fixture) survive(fail, restore func()) {
 	t := f.t
 	f.submit("study", tuner.MaxTrials)
 	f.waitProgress("study")
@@ -31,7 +31,7 @@ func (f *fixture) survive(fail, mend func()) {
 		t.Errorf("a write during the outage: %s", refusal)
 	}
 
-	mend()
+	restore()
 	f.waitReady(true)
 	f.waitMetric("critbatch_store_up", 1)
 	f.waitProgress("study")

@@ -3,6 +3,9 @@ package daemon
 import (
 	"context"
 	"io"
+	"time"
+
+	"github.com/rs/zerolog"
 
 	"github.com/critbatch/critbatch/internal/report"
 	"github.com/critbatch/critbatch/internal/runner"
@@ -24,65 +27,80 @@ type Service interface {
 	Report(ctx context.Context, w io.Writer, name string) error
 	// Export writes a study's trials in one of [export.Formats]. The name is as in Answer.
 	Export(ctx context.Context, w io.Writer, name, format string) error
+	// Cancel stops a study. Its answer then rests on all of its finished trials.
 	Cancel(ctx context.Context, name string) (Summary, error)
+	// Delete removes a study and its trials.
 	Delete(ctx context.Context, name string) error
 }
 
-// A Summary is a study's line in a list. Its fields are those of [tuner.Answer].
-type Summary struct {
-	Study             string  `json:"study"`
-	State             string  `json:"state" enum:"queued,running,done,cancelled,failed"`
-	Data              string  `json:"data"`
-	Trials            int     `json:"trials" doc:"Trials that have finished"`
-	Budget            int     `json:"budget"`
-	Epsilon           float64 `json:"epsilon"`
-	CriticalBatchSize int     `json:"critical_batch_size" doc:"Zero while there is none"`
-	KneeBatchSize     float64 `json:"knee_batch_size"`
-	Error             string  `json:"error,omitempty"`
-}
-
-func summarise(a tuner.Answer) Summary {
-	return Summary{a.Study, a.State, a.Data, a.Trials, a.Budget, a.Epsilon, a.CriticalBatchSize, a.KneeBatchSize, a.Error}
-}
-
-// Local is the [Service] of a store. The runner need not be running: any daemon
-// on the same store takes up the work.
+// Local is the [Service] of a database. Any daemon on it takes up the studies.
 type Local struct {
-	Store  *store.Store
-	Runner *runner.Runner
+	store    *store.Store
+	onChange func()
 }
+
+// Open opens the database at dsn, a SQLite path or a postgres:// URL, and creates its
+// tables if need be.
+func Open(ctx context.Context, dsn string) (*Local, error) { return newLocal(store.Open(ctx, dsn)) }
+
+// OpenExisting is like [Open], but creates nothing.
+func OpenExisting(ctx context.Context, dsn string) (*Local, error) {
+	return newLocal(store.OpenExisting(ctx, dsn))
+}
+
+func newLocal(s *store.Store, err error) (*Local, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Local{store: s, onChange: func() {}}, nil
+}
+
+// String names the database. It holds no password.
+func (l *Local) String() string { return l.store.String() }
+
+// Close closes the database.
+func (l *Local) Close() error { return l.store.Close() }
 
 // Submit implements [Service].
-func (l Local) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error) {
-	plan, err := l.Runner.Plan(ctx, spec, set)
+func (l *Local) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error) {
+	if err := spec.Validate(); err != nil {
+		return Summary{}, err
+	}
+	data, err := l.store.PutDataset(ctx, set)
 	if err != nil {
 		return Summary{}, err
 	}
-	study, err := l.Runner.Submit(ctx, plan)
+	return l.submit(ctx, spec, data)
+}
+
+func (l *Local) submit(ctx context.Context, spec tuner.Spec, data store.Data) (Summary, error) {
+	study, err := runner.Submit(ctx, l.store, runner.Request{Spec: spec, Data: data})
 	if err != nil {
 		return Summary{}, err
 	}
+	l.changed(ctx, "submit", study.Name)
 	return l.summary(ctx, study.Name)
 }
 
+// changed tells a daemon's runner, and the log of a daemon's request, of a change.
+func (l *Local) changed(ctx context.Context, action, study string) {
+	l.onChange()
+	zerolog.Ctx(ctx).Info().Str("action", action).Str("study", study).Msg("request")
+}
+
 // Studies implements [Service].
-func (l Local) Studies(ctx context.Context) ([]Summary, error) {
-	answers, err := l.Store.Answers(ctx)
-	summaries := make([]Summary, len(answers))
-	for i, answer := range answers {
-		summaries[i] = summarise(answer)
-	}
-	return summaries, err
+func (l *Local) Studies(ctx context.Context) ([]Summary, error) {
+	return allPages(func(before int) (studyPage, error) { return l.studyPage(ctx, before, store.MaxPage) })
 }
 
 // Answer implements [Service].
-func (l Local) Answer(ctx context.Context, name string) (tuner.Answer, error) {
-	return l.Store.Answer(ctx, name)
+func (l *Local) Answer(ctx context.Context, name string) (tuner.Answer, error) {
+	return l.store.Answer(ctx, name)
 }
 
 // Report implements [Service].
-func (l Local) Report(ctx context.Context, w io.Writer, name string) error {
-	page, err := report.Load(ctx, l.Store, name)
+func (l *Local) Report(ctx context.Context, w io.Writer, name string) error {
+	page, err := report.Load(ctx, l.store, name)
 	if err != nil {
 		return err
 	}
@@ -90,30 +108,42 @@ func (l Local) Report(ctx context.Context, w io.Writer, name string) error {
 }
 
 // Export implements [Service].
-func (l Local) Export(ctx context.Context, w io.Writer, name, format string) error {
-	study, err := l.Store.Study(ctx, name)
+func (l *Local) Export(ctx context.Context, w io.Writer, name, format string) error {
+	study, err := l.store.Study(ctx, name)
 	if err != nil {
 		return err
 	}
-	return export.Write(w, format, study.Name, l.Store.Trials(ctx, study.Name))
+	return export.Write(w, format, study.Name, l.store.Trials(ctx, study.Name))
 }
 
+// cancelTimeout is how long a cancel waits for the study's workers to store their last answer.
+const cancelTimeout = 2 * time.Second
+
 // Cancel implements [Service].
-func (l Local) Cancel(ctx context.Context, name string) (Summary, error) {
-	if err := l.Store.Cancel(ctx, name); err != nil {
+func (l *Local) Cancel(ctx context.Context, name string) (Summary, error) {
+	if err := l.store.Cancel(ctx, name); err != nil {
 		return Summary{}, err
 	}
-	l.Runner.Wake()
+	l.changed(ctx, "cancel", name)
+	if err := l.store.AwaitAnswer(ctx, name, cancelTimeout); err != nil {
+		return Summary{}, err
+	}
 	return l.summary(ctx, name)
 }
 
 // Delete implements [Service].
-func (l Local) Delete(ctx context.Context, name string) error {
-	defer l.Runner.Wake()
-	return l.Store.Delete(ctx, name)
+func (l *Local) Delete(ctx context.Context, name string) error {
+	if err := l.unlist(ctx, name); err != nil {
+		return err
+	}
+	return l.store.Sweep(ctx)
 }
 
-func (l Local) summary(ctx context.Context, name string) (Summary, error) {
-	answer, err := l.Store.Answer(ctx, name)
-	return summarise(answer), err
+// unlist is Delete without waiting for the trials to be removed.
+func (l *Local) unlist(ctx context.Context, name string) error {
+	err := l.store.Delete(ctx, name)
+	if err == nil {
+		l.changed(ctx, "delete", name)
+	}
+	return err
 }

@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"sync"
 
 	"github.com/rs/zerolog"
 
@@ -12,76 +12,103 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// A watcher keeps the metrics in step with the runner, and with what other
-// processes do to the store. A scrape then touches no database.
+// A watcher keeps the metrics and the log in step with the store, whichever process
+// changes it. A scrape then touches no database.
 type watcher struct {
 	store   *store.Store
 	metrics *metrics.Metrics
 	log     zerolog.Logger
-	shown   map[string]store.Study // used by Polled alone
-	ready   func(context.Context) bool
-	down    atomic.Bool
+
+	observed sync.Map               // names of the studies with trials since the last refresh
+	shown    map[string]store.Study // nil before the first refresh
+	detailed map[string]bool        // the studies whose whole answer the metrics have
 }
 
-func (w *watcher) Finished(study string, trial tuner.Trial) { w.metrics.ObserveTrial(study, trial) }
-
-func (w *watcher) Busy(delta int) { w.metrics.AddBusy(delta) }
-
-func (w *watcher) StoreFailed(error) {
-	w.metrics.StoreError()
-	w.metrics.SetStoreUp(false)
-	w.down.Store(true)
+func (w *watcher) observe(study string, trial tuner.Trial) {
+	w.metrics.ObserveTrial(study, trial)
+	w.observed.Store(study, nil)
 }
 
-func (w *watcher) Polled(ctx context.Context, studies []store.Study) {
-	if w.down.Load() && w.recovered(ctx) {
-		w.down.Store(false)
-		w.metrics.SetStoreUp(true)
-		w.log.Info().Msg("the database works again")
+func (w *watcher) refresh(ctx context.Context) error {
+	gone := map[string]bool{} // A study may have come and gone since the last refresh.
+	for name := range w.observed.Range {
+		w.observed.Delete(name)
+		gone[name.(string)] = true
 	}
-	previous := w.shown
-	w.shown = make(map[string]store.Study, len(studies))
-	for _, study := range studies {
-		before, known := previous[study.Name]
-		if known && before.ID != study.ID { // deleted and made again
-			w.metrics.Forget(study.Name)
-		}
-		delete(previous, study.Name)
-		w.shown[study.Name] = before // until the new state has been read
-		if study == before {
-			continue
-		}
-		// The latest trials may be another process's, but while trials flow they
-		// are not worth reading every second.
-		if err := w.show(ctx, study, before.ID != study.ID || before.Revision != study.Revision); err == nil {
-			w.shown[study.Name] = study
-		} else if ctx.Err() == nil && !errors.Is(err, store.ErrNotFound) {
-			w.log.Error().Err(err).Str("study", study.Name).Msg("cannot read a study for the metrics")
-			w.metrics.StoreError()
-		}
-	}
-	for name := range previous {
-		w.metrics.Forget(name)
-	}
-}
-
-// recovered tries a write, since a full disk still answers and an idle runner makes none.
-func (w *watcher) recovered(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	return w.ready(ctx) && w.store.ProbeWrite(ctx) == nil
-}
-
-func (w *watcher) show(ctx context.Context, study store.Study, withTrials bool) error {
-	answer, err := w.store.Answer(ctx, study.Name)
+	studies, err := w.store.Studies(ctx)
 	if err != nil {
 		return err
 	}
-	w.metrics.SetAnswer(answer)
-	if !withTrials {
-		return nil
+	previous := w.shown
+	w.shown = make(map[string]store.Study, len(studies))
+	for name := range previous {
+		gone[name] = true
 	}
-	latest, err := w.store.Latest(ctx, study.Name, metrics.RingSize)
-	w.metrics.RestoreTrials(study.Name, latest)
-	return err
+	for _, study := range studies {
+		before := previous[study.Name]
+		if delete(gone, study.Name); study != before {
+			if previous != nil {
+				w.logChange(before, study)
+			}
+			if before.ID != study.ID && before.ID != 0 { // deleted and made again
+				w.metrics.Forget(study.Name)
+			}
+			if !w.show(ctx, study.Name, w.detailed[study.Name]) {
+				study.Revision = -1 // so that it is read again
+			}
+		}
+		w.shown[study.Name] = study
+	}
+	for name := range gone {
+		w.metrics.Forget(name)
+		if _, known := previous[name]; known {
+			w.log.Info().Str("study", name).Msg("study deleted")
+		}
+	}
+	detailed := map[string]bool{}
+	for _, name := range w.metrics.SelectDetailed() {
+		detailed[name] = w.detailed[name] || w.show(ctx, name, true)
+	}
+	w.detailed = detailed
+	return nil
+}
+
+func (w *watcher) logChange(before, study store.Study) {
+	switch {
+	case study.ID != before.ID, study.Active() && !before.Active():
+		w.log.Info().Str("study", study.Name).Msg("study submitted")
+	case study.State == store.Cancelled && before.State != store.Cancelled:
+		w.log.Info().Str("study", study.Name).Msg("study cancelled")
+	}
+}
+
+// show gives the metrics a study's answer, and reports whether that could be read.
+func (w *watcher) show(ctx context.Context, name string, inDetail bool) bool {
+	read := w.readBrief
+	if inDetail {
+		read = w.readDetails
+	}
+	answer, err := read(ctx, name)
+	if err == nil {
+		w.metrics.SetAnswer(answer)
+	} else if ctx.Err() == nil && !errors.Is(err, store.ErrNotFound) {
+		w.log.Error().Err(err).Str("study", name).Msg("cannot read a study for the metrics")
+		w.metrics.StoreError()
+	}
+	return err == nil
+}
+
+func (w *watcher) readBrief(ctx context.Context, name string) (tuner.Answer, error) {
+	brief, err := w.store.Brief(ctx, name)
+	return brief.Answer, err
+}
+
+// readDetails also restores the latest trials, which may be another process's.
+func (w *watcher) readDetails(ctx context.Context, name string) (tuner.Answer, error) {
+	latest, err := w.store.Latest(ctx, name, metrics.RingSize)
+	if err != nil {
+		return tuner.Answer{}, err
+	}
+	w.metrics.RestoreTrials(name, latest)
+	return w.store.Answer(ctx, name)
 }

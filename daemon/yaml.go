@@ -19,21 +19,22 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// A mistake is something wrong at a line of the config.
-type mistake struct {
+// A lineError is something wrong at a line of the config.
+type lineError struct {
 	line int
 	error
 }
 
-func mistakeAt(node *yaml.Node, format string, args ...any) error {
-	return mistake{node.Line, fmt.Errorf(format, args...)}
+func errorAt(node *yaml.Node, format string, args ...any) error {
+	return lineError{node.Line, fmt.Errorf(format, args...)}
 }
 
 // parseConfig walks the YAML by key, where one Decode would do for a valid file,
-// so that each error has its line and speaks of keys instead of Go types.
+// so that each error has its line and speaks of keys instead of Go types. No library's
+// strict mode refuses an empty value, or a fraction for a whole number.
 func parseConfig(path string, text []byte) (Config, error) {
 	studies, err := parseStudies(text)
-	if m, ok := errors.AsType[mistake](err); ok {
+	if m, ok := errors.AsType[lineError](err); ok {
 		return Config{}, invalid.Errorf("%s:%d: %w", path, m.line, m.error)
 	} else if err != nil {
 		return Config{}, invalid.Errorf("%s: %s", path, strings.Join(strings.Fields(err.Error()), " "))
@@ -48,15 +49,15 @@ func parseStudies(text []byte) (studies []configured, err error) {
 	}
 	lines := map[string]int{}
 	for _, node := range list {
-		spec, err := parseSpec(node)
+		study, err := parseStudy(node)
 		if err != nil {
 			return nil, err
 		}
-		if first, taken := lines[spec.Name]; taken && spec.Name != "" {
-			return nil, mistakeAt(node, "study %s is already defined at line %d: give each its own name", spec.Name, first)
+		if first, taken := lines[study.spec.Name]; taken && study.spec.Name != "" {
+			return nil, errorAt(node, "study %s is already defined at line %d: give each its own name", study.spec.Name, first)
 		}
-		lines[spec.Name] = node.Line
-		studies = append(studies, configured{spec, node.Line})
+		lines[study.spec.Name] = node.Line
+		studies = append(studies, study)
 	}
 	return studies, nil
 }
@@ -71,7 +72,7 @@ func studyNodes(text []byte) ([]*yaml.Node, error) {
 		return nil, fmt.Errorf("%w; YAML needs plain spaces, not tabs, to indent and after each colon, and quotes round a value with special characters", err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return nil, cmp.Or(err, mistakeAt(&second, "a second YAML document begins: %s", shape))
+		return nil, cmp.Or(err, errorAt(&second, "a second YAML document begins: %s", shape))
 	}
 	top, err := entries(document.Content[0], shape)
 	if err != nil {
@@ -79,11 +80,11 @@ func studyNodes(text []byte) ([]*yaml.Node, error) {
 	}
 	for _, e := range top {
 		if e.key.Value != "studies" {
-			return nil, mistakeAt(e.key, "unknown key %q: %s", e.key.Value, shape)
+			return nil, errorAt(e.key, "unknown key %q: %s", e.key.Value, shape)
 		}
 	}
 	if len(top) == 0 || top[0].value.Kind != yaml.SequenceNode && top[0].value.Tag != "!!null" {
-		return nil, mistakeAt(document.Content[0], shape)
+		return nil, errorAt(document.Content[0], shape)
 	}
 	return top[0].value.Content, nil
 }
@@ -93,7 +94,7 @@ type entry struct{ key, value *yaml.Node }
 // entries returns a mapping's pairs in order, with merges and aliases resolved.
 func entries(mapping *yaml.Node, expected string) (list []entry, err error) {
 	if mapping.ShortTag() != "!!map" {
-		return nil, mistakeAt(mapping, "%s", expected)
+		return nil, errorAt(mapping, "%s", expected)
 	}
 	var values map[string]yaml.Node
 	if err := mapping.Decode(&values); err != nil {
@@ -113,25 +114,45 @@ func entries(mapping *yaml.Node, expected string) (list []entry, err error) {
 	return list, nil
 }
 
-func parseSpec(node *yaml.Node) (spec tuner.Spec, err error) {
-	settings, err := entries(node, "a study is a set of keys and values, such as `study: NAME` and `data: FILE`")
+func parseStudy(node *yaml.Node) (study configured, err error) {
+	settings, err := entries(node, `a study is a set of keys and values, such as "study: NAME" and "data: FILE"`)
 	if err != nil {
-		return spec, err
+		return study, err
 	}
-	fields := specFields(&spec)
+	study.line = node.Line
+	fields := specFields(&study.spec)
+	fields["data"] = &study.paths
 	for _, s := range settings {
 		field, known := fields[s.key.Value]
 		if !known {
-			return spec, mistakeAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return study, errorAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		if err := setField(field, s.value); err != nil {
-			return spec, mistakeAt(s.key, "%s: %w", s.key.Value, err)
+			return study, errorAt(s.key, "%s: %w", s.key.Value, err)
 		}
 	}
-	if err := spec.Validate(); err != nil {
-		return spec, mistake{node.Line, err}
+	if err := study.spec.Validate(); err != nil {
+		return study, lineError{node.Line, err}
 	}
-	return spec, nil
+	return study, nil
+}
+
+// paths is one path or a list of them.
+type paths []string
+
+func (p *paths) UnmarshalYAML(node *yaml.Node) error {
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode && len(node.Content) > 0 {
+		items = node.Content
+	}
+	for _, item := range items {
+		var path string
+		if item.Decode(&path) != nil || path == "" {
+			return invalid.Errorf("give a path, or a list of paths with none empty")
+		}
+		*p = append(*p, path)
+	}
+	return nil
 }
 
 // specFields returns pointers to a spec's fields, by key.
@@ -150,8 +171,12 @@ func setField(field any, value *yaml.Node) error {
 		// An unfilled template must not become a study of the built-in data.
 		return errors.New("the value is missing: give one, or write null for the default")
 	}
-	if _, isText := field.(*string); !isText && value.Kind == yaml.ScalarNode {
-		value = &yaml.Node{Kind: yaml.ScalarNode, Value: value.Value} // Templates quote numbers too.
+	switch field.(type) {
+	case *string, *paths:
+	default:
+		if value.Kind == yaml.ScalarNode {
+			value = &yaml.Node{Kind: yaml.ScalarNode, Value: value.Value} // Templates quote numbers too.
+		}
 	}
 	want, fits := "a single value", true
 	switch field := field.(type) {

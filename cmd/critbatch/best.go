@@ -20,7 +20,7 @@ func newBestCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, args []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
 		answer, err := service.Answer(cmd.Context(), optional(args))
 		if err != nil {
 			return err

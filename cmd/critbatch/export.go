@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner/export"
 )
 
@@ -22,7 +21,7 @@ figures come from the seeds that did the choosing: quote those of "critbatch bes
 	complete(cmd, "format", export.Formats()...)
 	asJSON := jsonFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("format", "json")
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, args []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
 		if *asJSON {
 			*format = "json"
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/critbatch/critbatch/daemon"
 	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/invalid"
-	"github.com/critbatch/critbatch/internal/store"
 )
 
 func newReportCommand() *cobra.Command {
@@ -32,7 +31,7 @@ plots, the frontier and the latest trials. The file loads nothing and runs no sc
 		}
 		return nil
 	}
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, args []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
 		answer, err := service.Answer(cmd.Context(), optional(args))
 		if err != nil {
 			return err

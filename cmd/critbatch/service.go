@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
-	"github.com/critbatch/critbatch/internal/runner"
-	"github.com/critbatch/critbatch/internal/store"
 )
 
 // tokenVariable has no flag, because other users can read a command line.
@@ -24,7 +22,7 @@ func serverFlag(cmd *cobra.Command, usage string) *string {
 
 // runWithService makes cmd run on the daemon at --server, or else on the store at --db.
 // If its argument is a STUDY, the shell completes that from the same place.
-func runWithService(cmd *cobra.Command, open func(context.Context, string) (*store.Store, error), run func(daemon.Service, []string) error) {
+func runWithService(cmd *cobra.Command, open func(context.Context, string) (*daemon.Local, error), run func(daemon.Service, []string) error) {
 	db, server := dbFlag(cmd), serverFlag(cmd, "a daemon's URL, to use instead of --db; its token is $"+tokenVariable)
 	cmd.MarkFlagsMutuallyExclusive("db", "server")
 	withService := func(ctx context.Context, use func(daemon.Service) error) error {
@@ -35,12 +33,12 @@ func runWithService(cmd *cobra.Command, open func(context.Context, string) (*sto
 			}
 			return use(client)
 		}
-		s, err := open(ctx, *db)
+		local, err := open(ctx, *db)
 		if err != nil {
 			return err
 		}
-		defer s.Close()
-		return use(daemon.Local{Store: s, Runner: runner.New(s, runner.Options{})})
+		defer local.Close()
+		return use(local)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withService(cmd.Context(), func(service daemon.Service) error { return run(service, args) })

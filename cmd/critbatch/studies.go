@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -34,13 +34,13 @@ Submitting the same study again resumes it, and a larger --trials extends it.`,
 		}
 		return err
 	}
-	runWithService(cmd, store.Open, func(service daemon.Service, _ []string) error {
+	runWithService(cmd, daemon.Open, func(service daemon.Service, _ []string) error {
 		summary, err := service.Submit(cmd.Context(), spec, set)
 		if err != nil {
 			return err
 		}
-		if local, ok := service.(daemon.Local); ok && summary.State == store.Queued {
-			note(cmd, fmt.Sprintf("A daemon on %s will run it: see `critbatch serve`.", local.Store))
+		if local, ok := service.(*daemon.Local); ok && summary.State == store.Queued {
+			note(cmd, fmt.Sprintf("A daemon on %s will run it: see `critbatch serve`.", local))
 		}
 		return printSummary(cmd, summary, *asJSON)
 	})
@@ -55,7 +55,7 @@ func newStudiesCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, _ []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, _ []string) error {
 		studies, err := service.Studies(cmd.Context())
 		if err != nil {
 			return err
@@ -63,19 +63,34 @@ func newStudiesCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(cmd, studies)
 		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "study\tstate\ttrials\tepsilon\tcritical batch\tknee\tdata")
-		for _, s := range studies {
-			critical, knee := "-", "-"
-			if s.CriticalBatchSize > 0 {
-				critical, knee = strconv.Itoa(s.CriticalBatchSize), fmt.Sprintf("%.0f", s.KneeBatchSize)
-			}
-			fmt.Fprintf(table, "%s\t%s\t%d/%d\t%.5g\t%s\t%s\t%s\n",
-				oneLine(s.Study), oneLine(s.State), s.Trials, s.Budget, s.Epsilon, critical, knee, oneLine(s.Data))
-		}
-		return table.Flush()
+		return printStudies(cmd, studies)
 	})
 	return cmd
+}
+
+// printStudies prints a table, and below it the studies' errors.
+func printStudies(cmd *cobra.Command, studies []daemon.Summary) error {
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "study\tstate\ttrials\tepsilon\tcritical batch\tknee\tcreated\tdata")
+	orDash := func(known bool, format string, values ...any) string {
+		if !known {
+			return "-"
+		}
+		return fmt.Sprintf(format, values...)
+	}
+	for _, s := range studies {
+		fmt.Fprintln(table, strings.Join([]string{
+			oneLine(s.Study), oneLine(s.State), orDash(s.Budget > 0, "%d/%d", s.Trials, s.Budget), orDash(s.Epsilon != 0, "%.5g", s.Epsilon),
+			orDash(s.CriticalBatchSize > 0, "%d", s.CriticalBatchSize), orDash(s.KneeBatchSize > 0, "%.0f", s.KneeBatchSize),
+			orDash(!s.Created.IsZero(), "%s", s.Created.Local().Format("2006-01-02 15:04")), oneLine(s.Data),
+		}, "\t"))
+	}
+	for _, s := range studies {
+		if s.Error != "" {
+			fmt.Fprintf(table, "\n%s\n", oneLine(s.Study+": "+s.Error))
+		}
+	}
+	return table.Flush()
 }
 
 func newCancelCommand() *cobra.Command {
@@ -87,7 +102,7 @@ func newCancelCommand() *cobra.Command {
 		Args:    oneStudy,
 	}
 	asJSON := jsonFlag(cmd)
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, args []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
 		summary, err := service.Cancel(cmd.Context(), args[0])
 		if err != nil {
 			return err
@@ -105,7 +120,7 @@ func newDeleteCommand() *cobra.Command {
 		Example: "  critbatch delete demo",
 		Args:    oneStudy,
 	}
-	runWithService(cmd, store.OpenExisting, func(service daemon.Service, args []string) error {
+	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
 		if err := service.Delete(cmd.Context(), args[0]); err != nil {
 			return err
 		}
@@ -126,6 +141,10 @@ func printSummary(cmd *cobra.Command, s daemon.Summary, asJSON bool) error {
 	if asJSON {
 		return printJSON(cmd, s)
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), oneLine(fmt.Sprintf("Study %s is %s, with %d of %d trials finished.", s.Study, s.State, s.Trials, s.Budget)))
+	line := fmt.Sprintf("Study %s is %s, with %d of %d trials finished.", s.Study, s.State, s.Trials, s.Budget)
+	if s.Budget == 0 { // Its centroid is not yet known.
+		line = fmt.Sprintf("Study %s is %s.", s.Study, s.State)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), oneLine(line))
 	return err
 }

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/runner"
 	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/text"
+	"github.com/critbatch/critbatch/objective"
+	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -31,11 +36,18 @@ prints a finished one again, and a larger --trials extends it.`,
 	studyFlags(cmd, &spec)
 	db, workers, asJSON := dbFlag(cmd), workersFlag(cmd), jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, err := planStudy(cmd, spec, args, *workers)
+		if err := spec.Validate(); err != nil {
+			return err
+		}
+		set, err := loadData(cmd, args, spec.Options, *workers)
 		if err != nil {
 			return err
 		}
-		answer, err := tune(cmd.Context(), plan, *db, *workers)
+		centroid, err := solveCentroid(cmd, set, *workers)
+		if err != nil {
+			return err
+		}
+		answer, err := tune(cmd.Context(), runner.Request{Spec: spec, Problem: centroid}, set, *db, *workers)
 		if err != nil {
 			return err
 		}
@@ -44,35 +56,29 @@ prints a finished one again, and a larger --trials extends it.`,
 	return cmd
 }
 
-func planStudy(cmd *cobra.Command, spec tuner.Spec, paths []string, workers int) (runner.Plan, error) {
-	if err := spec.Validate(); err != nil {
-		return runner.Plan{}, err
+func tune(ctx context.Context, request runner.Request, set *dataset.Set, db string, workers int) (tuner.Answer, error) {
+	s, err := store.OpenExisting(ctx, db)
+	if errors.Is(err, store.ErrNotFound) { // A study that is refused leaves no database behind.
+		request.Data = store.Describe(set)
+		err = runner.Check(ctx, nil, request)
+	} else if err == nil {
+		err = s.Close()
 	}
-	set, err := loadData(cmd, paths, spec.Options, workers)
 	if err != nil {
-		return runner.Plan{}, err
+		return tuner.Answer{}, err
 	}
-	centroid, err := solveCentroid(cmd, set, workers)
-	if err != nil {
-		return runner.Plan{}, err
-	}
-	return runner.NewPlan(spec, set, centroid)
-}
-
-func tune(ctx context.Context, plan runner.Plan, db string, workers int) (tuner.Answer, error) {
-	s, err := store.Open(ctx, db)
-	if err != nil {
+	if s, err = store.Open(ctx, db); err != nil {
 		return tuner.Answer{}, err
 	}
 	defer s.Close()
-	bar := &tuneProgress{progress: newProgress(), store: s}
-	defer bar.Close()
-	r := runner.New(s, runner.Options{Workers: workers, Log: newLogger().Level(zerolog.WarnLevel), Observer: bar})
-	study, err := r.Submit(ctx, plan)
+	if request.Data, err = s.PutDataset(ctx, set); err != nil {
+		return tuner.Answer{}, err
+	}
+	study, err := runner.Submit(ctx, s, request)
 	if err != nil {
 		return tuner.Answer{}, err
 	}
-	if err := r.Complete(ctx, study); errors.Is(err, context.Canceled) {
+	if err := runStudy(ctx, s, study, request.Problem, workers); errors.Is(err, context.Canceled) {
 		return tuner.Answer{}, fmt.Errorf("interrupted: the finished trials of study %s are kept, and the same command resumes it", study.Name)
 	} else if err != nil {
 		return tuner.Answer{}, err
@@ -84,27 +90,31 @@ func tune(ctx context.Context, plan runner.Plan, db string, workers int) (tuner.
 	return answer, err
 }
 
-// tuneProgress shows how far a study has come, and its answer so far.
-type tuneProgress struct {
-	runner.Unobserved
-	*progress
-	store            *store.Store
-	finished, budget atomic.Int64
+func runStudy(ctx context.Context, s *store.Store, study store.Study, problem objective.Solved, workers int) error {
+	log := newLogger().Level(zerolog.WarnLevel)
+	worker, err := s.Join(ctx, func(err error) { log.Error().Err(err).Msg("the database is failing; will try again") })
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	var showing sync.WaitGroup
+	defer showing.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	showing.Go(func() { showProgress(ctx, s, study.Name) })
+	return runner.New(worker, runner.Options{Workers: workers, Log: log}).Complete(ctx, study, problem)
 }
 
-func (p *tuneProgress) Finished(string, tuner.Trial) { p.show(p.finished.Add(1)) }
-
-func (p *tuneProgress) Polled(ctx context.Context, studies []store.Study) {
-	if !p.visible || len(studies) == 0 {
-		return
-	}
-	p.finished.Store(int64(studies[0].Finished))
-	p.budget.Store(int64(studies[0].Budget))
-	p.show(p.finished.Load())
-	if answer, err := p.store.Answer(ctx, studies[0].Name); err == nil && answer.Best != nil {
-		p.Describe(fmt.Sprintf("so far: batch size %d, %s gradients", answer.CriticalBatchSize, tuner.Figure(answer.Best.SFO)))
+// showProgress shows how far a study has come, and its answer so far, until ctx ends.
+func showProgress(ctx context.Context, s *store.Store, name string) {
+	bar := newProgress()
+	defer bar.Close()
+	for bar.visible && parallel.Sleep(ctx, 100*time.Millisecond) == nil {
+		if answer, err := s.Brief(ctx, name); err == nil {
+			bar.Update("tuning", int64(answer.Trials), int64(answer.Budget)+1) // Measuring the answer is one more step.
+			if best := answer.Best; best != nil {
+				bar.Describe(fmt.Sprintf("so far: batch size %d, %s gradients", best.BatchSize, text.Figure(best.SFO)))
+			}
+		}
 	}
 }
-
-// show counts measuring the answer as one more step.
-func (p *tuneProgress) show(finished int64) { p.Update("tuning", finished, p.budget.Load()+1) }

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -20,14 +21,16 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// maxStudies bounds the size of a scrape.
-const maxStudies = 16
+// maxDetailed is how many studies have their frontier, curves and trials exported,
+// which take about a thousand series each. The rest of an answer takes about fifteen.
+const maxDetailed = 16
 
 // Metrics holds what a scrape reports. It is safe for concurrent use.
 type Metrics struct {
 	registry                 *prometheus.Registry
 	oracleCalls, storeErrors prometheus.Counter
 	storeUp, workers, busy   prometheus.Gauge
+	configErrors             *prometheus.GaugeVec
 
 	mu      sync.Mutex
 	studies map[string]*study
@@ -48,9 +51,12 @@ func New(version string) *Metrics {
 		oracleCalls: counter("critbatch_oracle_calls_total", "Gradients of single samples evaluated by this process's trials."),
 		storeErrors: counter("critbatch_store_errors_total", "Store operations that failed."),
 		storeUp:     gauge("critbatch_store_up", "1 while the store works, else 0."),
-		workers:     gauge("critbatch_workers", "Trials that this process can run at once."),
-		busy:        gauge("critbatch_workers_busy", "Trials that this process is running."),
-		studies:     map[string]*study{},
+		workers:     gauge("critbatch_workers", "Cores that this process may use."),
+		busy:        gauge("critbatch_workers_busy", "Cores that this process is using."),
+		configErrors: promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{
+			Name: "critbatch_config_error", Help: "1 if a study of the config was rejected, else 0.",
+		}, []string{"study"}),
+		studies: map[string]*study{},
 	}
 	m.SetStoreUp(true)
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
@@ -77,6 +83,9 @@ func (m *Metrics) ObserveTrial(study string, t tuner.Trial) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := m.study(study)
+	if s.totals == nil {
+		s.totals = newTotals(study)
+	}
 	s.totals.observe(t)
 	s.latest.put(t)
 }
@@ -117,36 +126,67 @@ func (m *Metrics) StoreError() { m.storeErrors.Inc() }
 // SetStoreUp records whether the store works.
 func (m *Metrics) SetStoreUp(up bool) { m.storeUp.Set(indicator(up)) }
 
-// SetWorkers records how many trials this process can run at once.
-func (m *Metrics) SetWorkers(total int) { m.workers.Set(float64(total)) }
+// SetWorkers records how many cores this process may use, and how many it is using.
+func (m *Metrics) SetWorkers(total, busy int) {
+	m.workers.Set(float64(total))
+	m.busy.Set(float64(busy))
+}
 
-// AddBusy adds delta to the number of running trials.
-func (m *Metrics) AddBusy(delta int) { m.busy.Add(float64(delta)) }
+// SetConfig records, for each study of the config, whether it was rejected.
+func (m *Metrics) SetConfig(rejected map[string]bool) {
+	m.configErrors.Reset()
+	for study, bad := range rejected {
+		m.configErrors.WithLabelValues(strings.ToValidUTF8(study, "?")).Set(indicator(bad))
+	}
+}
 
 // study returns the named study, adding it if it is new. The caller holds mu.
 func (m *Metrics) study(name string) *study {
 	s, ok := m.studies[name]
 	if !ok {
 		m.clock++
-		s = &study{name: name, changed: m.clock, totals: newTotals(name)}
+		s = &study{name: name, changed: m.clock}
 		m.studies[name] = s
 	}
 	return s
 }
 
-// snapshot copies the studies to export: running ones first, then those whose
-// state changed last.
+// SelectDetailed names the studies that are exported in detail, and drops the details
+// of the others. A study that comes back needs its whole answer and its trials again.
+func (m *Metrics) SelectDetailed() (names []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for i, s := range m.ranked() {
+		if i < maxDetailed {
+			names = append(names, s.name)
+		} else {
+			s.dropDetails()
+		}
+	}
+	return names
+}
+
+// ranked returns the running studies, and then those whose state changed last. The caller holds mu.
+func (m *Metrics) ranked() []*study {
+	return slices.SortedFunc(maps.Values(m.studies), func(a, b *study) int {
+		return cmp.Or(cmp.Compare(indicator(b.running()), indicator(a.running())), b.changed-a.changed)
+	})
+}
+
+// snapshot copies what is to be exported.
 func (m *Metrics) snapshot() []study {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	all := slices.SortedFunc(maps.Values(m.studies), func(a, b *study) int {
-		return cmp.Or(cmp.Compare(indicator(b.running()), indicator(a.running())), b.changed-a.changed)
-	})
-	chosen := make([]study, min(len(all), maxStudies))
-	for i := range chosen {
-		chosen[i] = *all[i]
+	copies := make([]study, len(m.studies))
+	for i, s := range m.ranked() {
+		if copies[i] = *s; i < maxDetailed {
+			copies[i].latest = slices.Clone(s.latest)
+		} else {
+			copies[i].dropDetails()
+			copies[i].totals = nil
+		}
 	}
-	return chosen
+	return copies
 }
 
 type studyCollector struct{ metrics *Metrics }

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -50,9 +51,7 @@ func scrape(tb testing.TB, m *Metrics, prefix string) []string {
 
 func TestScrape(t *testing.T) {
 	m := New("v1.2.3")
-	m.SetWorkers(4)
-	m.AddBusy(2)
-	m.AddBusy(-1)
+	m.SetWorkers(4, 1)
 	m.StoreError()
 	m.SetStoreUp(false)
 	best := point("constant", 3, 20)
@@ -109,31 +108,36 @@ func TestSlowTrialDoesNotReplaceLaterOne(t *testing.T) {
 	}
 }
 
-func TestRunningAndLatestStudiesAreExported(t *testing.T) {
-	const total = 3 * maxStudies
+func TestEveryAnswerIsExportedAndTheLatestInDetail(t *testing.T) {
+	const total = 3 * maxDetailed
 	m := New("")
 	check := func(first int, others ...int) {
 		t.Helper()
-		got := map[int]bool{}
-		for _, match := range regexp.MustCompile(`study="(\d+)"`).FindAllStringSubmatch(strings.Join(scrape(t, m, "critbatch_"), "\n"), -1) {
-			n, _ := strconv.Atoi(match[1])
-			got[n] = true
-		}
 		for n := first; n < total; n++ {
 			others = append(others, n)
 		}
-		if exported := slices.Sorted(maps.Keys(got)); !slices.Equal(exported, others) {
-			t.Errorf("exported %v, want %v", exported, others)
+		for _, heavy := range []string{"critbatch_frontier_sfo", "critbatch_best_loss", "critbatch_trial_number", "critbatch_trials_total"} {
+			got := map[int]bool{}
+			for _, match := range regexp.MustCompile(`study="(\d+)"`).FindAllStringSubmatch(strings.Join(scrape(t, m, heavy), "\n"), -1) {
+				n, _ := strconv.Atoi(match[1])
+				got[n] = true
+			}
+			if exported := slices.Sorted(maps.Keys(got)); !slices.Equal(exported, others) {
+				t.Errorf("%s is exported for %v, want %v", heavy, exported, others)
+			}
 		}
 	}
-	m.SetAnswer(tuner.Answer{Study: "0", State: "running"})
+	fill(m, "0", "running")
 	for n := 1; n < total; n++ {
-		m.SetAnswer(tuner.Answer{Study: strconv.Itoa(n), State: "done"})
+		fill(m, strconv.Itoa(n), "done")
 	}
-	m.SetAnswer(tuner.Answer{Study: "1", State: "done"}) // no news
-	check(total-maxStudies+1, 0)
+	fill(m, "1", "done") // no news
+	check(total-maxDetailed+1, 0)
+	if answers := scrape(t, m, "critbatch_critical_batch_size"); len(answers) != total {
+		t.Errorf("%d of %d studies have a critical batch size", len(answers), total)
+	}
 	m.Forget("0")
-	check(total - maxStudies)
+	check(total - maxDetailed)
 }
 
 func TestStepGrid(t *testing.T) {
@@ -165,8 +169,8 @@ func TestScrapeWhileTuning(t *testing.T) {
 }
 
 // fill gives a study a full ring, and a frontier and curves larger than usual.
-func fill(m *Metrics, name string) {
-	a := tuner.Answer{Study: name, State: "done", Best: new(point("constant", 1, 60))}
+func fill(m *Metrics, name, state string) {
+	a := tuner.Answer{Study: name, State: state, CriticalBatchSize: 1, KneeBatchSize: 8, Budget: 9, Epsilon: 1, Best: new(point("constant", 1, 60))}
 	for _, schedule := range objective.Schedules() {
 		curve := tuner.Curve{Schedule: schedule}
 		for i := range 21 {
@@ -190,17 +194,23 @@ func TestLargestScrapeFitsTheSampleLimit(t *testing.T) {
 	}
 	limit, _ := strconv.Atoi(string(regexp.MustCompile(`sample_limit: (\d+)`).FindSubmatch(config)[1]))
 	m := New("")
-	fill(m, "s")
-	if largest := maxStudies * len(scrape(t, m, "critbatch_")); largest > limit {
+	fill(m, "s", "done")
+	const spare = 10 // for a best configuration with more parameters, and the config's series
+	detailed, brief := len(scrape(t, m, "critbatch_")), spare
+	for n := range maxDetailed {
+		fill(m, strconv.Itoa(n), "done")
+	}
+	brief += strings.Count(strings.Join(scrape(t, m, "critbatch_"), "\n"), `study="s"`)
+	if largest := maxDetailed*detailed + store.MaxStudies*brief; largest > limit {
 		t.Errorf("Prometheus refuses more than %d samples, but a scrape can have %d", limit, largest)
 	}
 }
 
 func BenchmarkScrape(b *testing.B) {
-	for _, studies := range []int{1, 4, maxStudies} {
+	for _, studies := range []int{1, 4, maxDetailed} {
 		m := New("")
 		for n := range studies {
-			fill(m, strconv.Itoa(n))
+			fill(m, strconv.Itoa(n), "done")
 		}
 		b.Run(fmt.Sprint("studies=", studies), func(b *testing.B) {
 			for b.Loop() {

@@ -12,7 +12,7 @@ type study struct {
 	changed int // Metrics.clock when the state last changed
 	answer  tuner.Answer
 	latest  ring
-	totals  totals
+	totals  *totals // nil until this process finishes a trial
 }
 
 func (s *study) running() bool { return s.answer.State == "running" }
@@ -21,8 +21,12 @@ func (s *study) collect(ch chan<- prometheus.Metric) {
 	out := gauges{ch, s.name}
 	collectAnswer(out, s.answer)
 	s.latest.collect(out)
-	s.totals.collect(ch)
+	if s.totals != nil {
+		s.totals.collect(ch)
+	}
 }
+
+func (s *study) dropDetails() { s.answer.Frontier, s.answer.Curves, s.latest = nil, nil, nil }
 
 // studyGauge describes a gauge whose first label is the study.
 func studyGauge(name, help string, labels ...string) *prometheus.Desc {

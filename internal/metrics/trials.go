@@ -20,7 +20,8 @@ var (
 )
 
 // A ring holds trial n in slot n mod RingSize until a later trial replaces it.
-type ring [RingSize]slot
+// It is nil while empty.
+type ring []slot
 
 type slot struct {
 	used              bool
@@ -29,13 +30,16 @@ type slot struct {
 }
 
 func (r *ring) put(t tuner.Trial) {
-	if s := &r[t.Number%RingSize]; t.State != tuner.Running && t.Number >= s.number {
+	if *r == nil {
+		*r = make(ring, RingSize)
+	}
+	if s := &(*r)[t.Number%RingSize]; t.State != tuner.Running && t.Number >= s.number {
 		*s = slot{true, t.Number, t.BatchSize, t.Steps, t.SFO, t.FinalLoss}
 	}
 }
 
 func (r *ring) collect(out gauges) {
-	for i, s := range r {
+	for i, s := range *r {
 		if !s.used {
 			continue
 		}
@@ -54,9 +58,9 @@ type totals struct {
 	steps, duration *prometheus.HistogramVec
 }
 
-func newTotals(study string) totals {
+func newTotals(study string) *totals {
 	labels := prometheus.Labels{"study": study}
-	return totals{
+	return &totals{
 		trials: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name:        "critbatch_trials_total",
 			Help:        "Trials finished by this process.",
@@ -77,7 +81,7 @@ func newTotals(study string) totals {
 	}
 }
 
-func (c totals) observe(t tuner.Trial) {
+func (c *totals) observe(t tuner.Trial) {
 	c.trials.WithLabelValues(t.Schedule, t.State).Inc()
 	c.duration.WithLabelValues(t.State).Observe(t.Duration.Seconds())
 	if t.State == tuner.Complete {
@@ -85,7 +89,7 @@ func (c totals) observe(t tuner.Trial) {
 	}
 }
 
-func (c totals) collect(ch chan<- prometheus.Metric) {
+func (c *totals) collect(ch chan<- prometheus.Metric) {
 	c.trials.Collect(ch)
 	c.steps.Collect(ch)
 	c.duration.Collect(ch)

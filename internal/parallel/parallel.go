@@ -23,11 +23,20 @@ func For(ctx context.Context, n, workers int, do func(i int) error) error {
 	var next atomic.Int64
 	var panicked atomic.Pointer[error]
 	group, running := errgroup.WithContext(ctx)
+	// The first goroutine takes over the caller's core, and the last to end hands one back.
 	share := shareOf(ctx)
-	for range min(workers, n) {
+	var ended atomic.Int64
+	workers = min(workers, n)
+	for worker := range workers {
 		group.Go(func() (err error) {
-			share.acquire(running, 0)
-			defer share.release()
+			if worker > 0 {
+				share.acquire(running, 0)
+			}
+			defer func() {
+				if ended.Add(1) < int64(workers) {
+					share.release()
+				}
+			}()
 			defer func() {
 				if cause := recover(); cause != nil {
 					err = fmt.Errorf("%v\n\n%s", cause, debug.Stack())
@@ -46,9 +55,7 @@ func For(ctx context.Context, n, workers int, do func(i int) error) error {
 			return nil
 		})
 	}
-	share.release()
 	err := group.Wait()
-	share.acquire(ctx, 0)
 	if cause := panicked.Load(); cause != nil {
 		panic(*cause)
 	}

@@ -16,20 +16,15 @@ import (
 func BenchmarkTwoWorkers(b *testing.B) {
 	pgtest.Each(b, func(b *testing.B, dsn string) {
 		s := open(b, dsn)
-		r := New(s, Options{})
 		timeStudy := func(name string, processes int) float64 {
-			plan, err := r.Plan(b.Context(), tuner.Spec{Name: name}, randomSet(288, 22))
-			check(b, err)
-			study, err := r.Submit(b.Context(), plan)
-			check(b, err)
+			study := submitOn(b, s, tuner.Spec{Name: name}, randomSet(288, 22))
 			start, announced := time.Now(), ledger{counts: map[int]int{}}
 			for range processes {
 				defer announced.spawn(b, dsn, 1, "GOMAXPROCS=1").kill()
 			}
 			for study.Active() {
 				time.Sleep(50 * time.Millisecond)
-				study, err = s.Study(b.Context(), name)
-				check(b, err)
+				study = find(b, s, name)
 			}
 			if study.State != store.Done {
 				b.Fatalf("study = %+v", study)

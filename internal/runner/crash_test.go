@@ -12,8 +12,8 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// A massacre is a study whose workers are killed at random moments.
-type massacre struct {
+// A killTest is a study whose workers are killed at random moments.
+type killTest struct {
 	ledger
 	t      *testing.T
 	dsn    string
@@ -24,15 +24,15 @@ type massacre struct {
 	interrupted int // kills that left a trial running
 }
 
-func newMassacre(t *testing.T, dsn string) *massacre {
-	m := &massacre{ledger: ledger{counts: map[int]int{}}, t: t, dsn: dsn, store: open(t, dsn), random: rand.New(rand.NewPCG(6, 9))}
+func newKillTest(t *testing.T, dsn string) *killTest {
+	m := &killTest{ledger: ledger{counts: map[int]int{}}, t: t, dsn: dsn, store: open(t, dsn), random: rand.New(rand.NewPCG(6, 9))}
 	// However fast the machine, the study outlasts the kills. Its real budget is set after them.
-	submit(t, New(m.store, Options{}), quickSpec("victim", tuner.MaxTrials))
+	submit(t, m.store, quickSpec("victim", tuner.MaxTrials))
 	return m
 }
 
 // kill ends a process, mostly once the study has moved on, and otherwise while it starts.
-func (m *massacre) kill(p *process) {
+func (m *killTest) kill(p *process) {
 	if m.random.IntN(5) == 0 {
 		time.Sleep(time.Duration(m.random.Int64N(int64(30 * time.Millisecond))))
 	} else {
@@ -52,9 +52,9 @@ func (m *massacre) kill(p *process) {
 }
 
 // audit lets the study end, and compares it with one that nothing disturbed.
-func (m *massacre) audit(survivors int) {
-	t, r := m.t, New(m.store, Options{Workers: 2})
-	budget := submit(t, r, quickSpec("victim", len(trialsOf(t, m.store, "victim", 0))+20)).Budget
+func (m *killTest) audit(survivors int) {
+	t := m.t
+	budget := submit(t, m.store, quickSpec("victim", len(trialsOf(t, m.store, "victim", 0))+20)).Budget
 	var workers []*process
 	for range survivors {
 		workers = append(workers, m.spawn(t, m.dsn, 2))
@@ -83,13 +83,13 @@ func (m *massacre) audit(survivors int) {
 		t.Error("no kill fell inside a trial")
 	}
 	t.Logf("%d trials; %d kills left one running", budget, m.interrupted)
-	check(t, r.Complete(t.Context(), submit(t, r, quickSpec("undisturbed", budget))))
+	complete(t, m.store, 2, quickSpec("undisturbed", budget))
 	sameResults(t, m.store, "victim", "undisturbed", budget)
 }
 
 func TestHundredKillsOnSQLite(t *testing.T) {
 	t.Parallel()
-	m := newMassacre(t, filepath.Join(t.TempDir(), "test.db"))
+	m := newKillTest(t, filepath.Join(t.TempDir(), "test.db"))
 	for range 100 {
 		m.kill(m.spawn(t, m.dsn, 1+m.random.IntN(3)))
 	}
@@ -99,7 +99,7 @@ func TestHundredKillsOnSQLite(t *testing.T) {
 func TestThirtyKillsAndACrashOnPostgres(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
-	m := newMassacre(t, server.URL)
+	m := newKillTest(t, server.URL)
 	workers := make([]*process, 4)
 	for i := range workers {
 		workers[i] = m.spawn(t, m.dsn, 2)
@@ -119,7 +119,7 @@ func TestThirtyKillsAndACrashOnPostgres(t *testing.T) {
 }
 
 // crash restarts the database under working processes, which must all carry on.
-func (m *massacre) crash(server *pgtest.Server, workers []*process) {
+func (m *killTest) crash(server *pgtest.Server, workers []*process) {
 	carryOn := func() {
 		for _, p := range workers {
 			before := p.finished.Load()

@@ -3,6 +3,7 @@ package runner
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 
@@ -44,13 +45,53 @@ func open(tb testing.TB, dsn string) *store.Store {
 	return s
 }
 
-func submit(tb testing.TB, r *Runner, spec tuner.Spec) store.Study {
+func submitOn(tb testing.TB, s *store.Store, spec tuner.Spec, set *dataset.Set) store.Study {
 	tb.Helper()
-	plan, err := r.Plan(tb.Context(), spec, randomSet(30, 2))
+	data, err := s.PutDataset(tb.Context(), set)
 	check(tb, err)
-	study, err := r.Submit(tb.Context(), plan)
+	study, err := Submit(tb.Context(), s, Request{Spec: spec, Data: data})
 	check(tb, err)
 	return study
+}
+
+func submit(tb testing.TB, s *store.Store, spec tuner.Spec) store.Study {
+	tb.Helper()
+	return submitOn(tb, s, spec, randomSet(30, 2))
+}
+
+func newRunner(tb testing.TB, s *store.Store, o Options) *Runner {
+	tb.Helper()
+	worker, err := s.Join(tb.Context(), func(err error) { tb.Log(err) })
+	check(tb, err)
+	tb.Cleanup(func() { worker.Close() })
+	return New(worker, o)
+}
+
+// complete submits a study and runs it to its end.
+func complete(tb testing.TB, s *store.Store, workers int, spec tuner.Spec) {
+	tb.Helper()
+	check(tb, newRunner(tb, s, Options{Workers: workers}).Complete(tb.Context(), submit(tb, s, spec), nil))
+}
+
+// serve runs a runner until the test ends.
+func serve(tb testing.TB, s *store.Store, o Options) *Runner {
+	r := newRunner(tb, s, o)
+	var serving sync.WaitGroup
+	serving.Go(func() { r.Serve(tb.Context()) })
+	tb.Cleanup(serving.Wait)
+	return r
+}
+
+func find(tb testing.TB, s *store.Store, name string) store.Study {
+	tb.Helper()
+	study, err := s.Study(tb.Context(), name)
+	check(tb, err)
+	return study
+}
+
+func waitFor(tb testing.TB, s *store.Store, name, state string) {
+	tb.Helper()
+	testenv.WaitFor(tb, name+" to be "+state, func() bool { return find(tb, s, name).State == state })
 }
 
 func trialsOf(tb testing.TB, s *store.Store, name string, from int) []tuner.Trial {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,192 +10,159 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/c-bata/goptuna"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
 
+// A job that is cancelled leaves the store within the sum of these.
 const (
-	// tendInterval is how often a job looks for abandoned trials, and the least
-	// time between interim answers.
-	tendInterval = 500 * time.Millisecond
-	// endInterval is how often it looks whether other processes have finished the last trials.
-	endInterval = 100 * time.Millisecond
+	unwindTimeout = 500 * time.Millisecond // for its trials to end; what they return later is dropped
+	leaveTimeout  = time.Second            // to store the last answer and hand back the trials
 )
 
-// errComplete ends a job's other tasks once its answer is stored.
-var errComplete = errors.New("the study is complete")
+// errOver ends a job that has nothing left to do: its study is done, or has changed.
+var errOver = errors.New("the job is over")
 
 // A job is this process's work on one study.
 type job struct {
-	*Runner
-	ctx    context.Context
-	cancel context.CancelFunc
-	ended  atomic.Bool
-	log    zerolog.Logger
-	worker *store.Worker
-	study  store.Study
-	share  share
+	runner  *Runner
+	study   store.Study
+	data    store.Shape
+	problem *sharedProblem
+	log     zerolog.Logger
+	cancel  context.CancelFunc
 
-	// Set by work.
-	session  *store.Session
-	search   *tuner.Search
-	tasks    *errgroup.Group
-	finished chan struct{} // signals that a trial has ended
-	fresh    atomic.Bool   // a trial has finished since the last interim answer
-	ours     atomic.Int64  // trials that this job has finished
+	ended      atomic.Bool
+	unrecorded atomic.Pointer[error] // a failure that could not be stored
+	stale      atomic.Bool           // the stored answer may lack finished trials; implies that search is set
+	finished   chan struct{}         // signals that a trial has been stored
+
+	share   *parallel.Share
+	session *store.Session
+	search  *tuner.Search
 }
 
-func newJob(ctx context.Context, r *Runner, worker *store.Worker, study store.Study) *job {
-	j := &job{
-		Runner: r, worker: worker, study: study, finished: make(chan struct{}, 1),
-		log: r.log.With().Str("study", study.Name).Logger(),
-	}
-	j.ctx, j.cancel = context.WithCancel(ctx)
-	return j
-}
-
-func (j *job) run() {
-	defer j.Wake()
+func (j *job) run(ctx context.Context) {
+	defer j.runner.Wake()
 	defer j.ended.Store(true)
 	defer j.cancel()
-	err := j.guard(j.work)
-	if !errors.Is(err, errComplete) && j.ctx.Err() == nil {
-		j.log.Error().Err(err).Msg("study failed")
-		_ = j.worker.Fail(j.ctx, j.study, err) // It gives up only when the job is cancelled.
+	unwound := make(chan struct{})
+	j.attend(ctx, unwound)
+	j.runner.sessions.Done()
+	<-unwound // Until then, the job's memory is in use.
+	if j.unrecorded.Load() != nil {
+		_ = parallel.Sleep(ctx, time.Second) // The next job would fail as fast.
 	}
 }
 
-// work returns errComplete, or why the study cannot go on.
-func (j *job) work() (err error) {
-	var ctx context.Context
-	j.tasks, ctx = errgroup.WithContext(j.ctx)
-	if j.session, err = j.worker.Open(ctx, j.study); err != nil {
+// attend holds a session for as long as there is work. It closes unwound when the
+// work's goroutines have ended, which may be after it returns.
+func (j *job) attend(ctx context.Context, unwound chan struct{}) {
+	tasks, working := errgroup.WithContext(ctx)
+	j.share, working = j.runner.scheduler.NewShare(working)
+	var err error
+	if j.session, err = j.runner.worker.Open(working, j.study); err != nil {
+		close(unwound)
+		if !errors.Is(err, store.ErrNotFound) {
+			j.fail(ctx, err)
+		}
+		return
+	}
+	j.spawn(tasks, func() error { return j.work(working, tasks) })
+	go func() {
+		_ = tasks.Wait() // The context's cause is the same.
+		close(unwound)
+	}()
+	<-working.Done()
+	select {
+	case <-unwound:
+	case <-time.After(unwindTimeout):
+	}
+	j.fail(ctx, context.Cause(working))
+	j.leave(context.WithoutCancel(ctx))
+}
+
+// spawn runs f in the background. An error or a panic ends the job.
+func (j *job) spawn(tasks *errgroup.Group, f func() error) {
+	tasks.Go(func() error { return j.guard(f) })
+}
+
+// work returns errOver, or why the study cannot go on.
+func (j *job) work(ctx context.Context, tasks *errgroup.Group) error {
+	if err := j.prepare(ctx); err != nil {
 		return err
 	}
-	defer func() {
-		if err := j.session.Close(); err != nil {
-			j.log.Warn().Err(err).Msg("could not hand back unfinished trials; they will be taken over")
-		}
-	}()
-	problem, err := j.solve(ctx, &j.share, j.session.Spec.Data, j.session.Dataset)
+	j.log.Info().Int("finished", j.study.Finished).Int("budget", j.study.Budget).Msg("study running")
+	j.stale.Store(j.study.Finished > 0)
+	j.spawn(tasks, func() error { return j.adopt(ctx, tasks) })
+	j.spawn(tasks, func() error { return j.publish(ctx) })
+	if err := j.runTrials(ctx); err != nil {
+		return err
+	}
+	return j.conclude(ctx)
+}
+
+// prepare builds the search, and stores what the submission could not know.
+func (j *job) prepare(ctx context.Context) error {
+	problem, err := j.problem.get(ctx, func() (problem objective.Solved, err error) {
+		err = j.share.Do(ctx, func() error {
+			set, err := j.runner.worker.Dataset(ctx, j.data.Hash)
+			if err == nil {
+				problem, err = solveCentroid(ctx, set, j.runner.options.Workers)
+			}
+			return err
+		})
+		return problem, err
+	})
 	if err != nil {
 		return err
 	}
-	if j.search, err = tuner.New(problem, j.session.Spec); err != nil {
+	var initial tuner.Answer
+	err = j.share.Do(ctx, func() (err error) {
+		j.search, initial, err = newSearch(problem, j.session.Spec)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	j.session.Study.Sampler, j.session.Study.Pruner = j.search.Sampler(), j.search.Pruner()
-	j.log.Info().Int("finished", j.study.Finished).Int("budget", j.study.Budget).Msg("study running")
-
-	for _, task := range []func(context.Context) error{j.adopt, j.dispatch} {
-		j.tasks.Go(func() error { return j.guard(func() error { return task(ctx) }) })
-	}
-	if err = j.tasks.Wait(); j.ctx.Err() != nil && j.fresh.Load() {
-		j.publishParting()
-	}
-	return err
-}
-
-// dispatch starts the trials, waits for the last to finish, here or elsewhere,
-// and concludes.
-func (j *job) dispatch(ctx context.Context) error {
-	stopInterims := j.startInterims(ctx)
-	defer stopInterims()
-	for {
-		if err := j.startTrials(ctx); err != nil {
-			return err
-		}
-		if exhausted, err := j.session.Exhausted(ctx); err != nil {
-			return err
-		} else if exhausted {
-			stopInterims() // The final answer needs their core.
-			return j.conclude(ctx)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-j.finished:
-		case <-time.After(endInterval):
-		}
-	}
-}
-
-// startTrials starts a trial whenever the study is given a core, until none is left to start.
-func (j *job) startTrials(ctx context.Context) error {
-	request := j.cores.request(&j.share, true)
-	defer request.withdraw()
-	for {
-		release, err := request.next(ctx)
-		if err != nil {
-			return err
-		}
-		trial, ok, err := j.session.Claim(ctx)
-		if !ok {
-			release()
-			return err
-		}
-		j.start(ctx, trial, release)
-	}
-}
-
-// adopt reruns abandoned trials. They do not queue for a core, because every
-// core may be held by a later trial that waits for their results.
-func (j *job) adopt(ctx context.Context) error {
-	for {
-		trials, err := j.session.Adopt(ctx)
-		if err != nil {
-			return err
-		}
-		for _, trial := range trials {
-			number, _ := trial.Number()
-			j.log.Info().Int("trial", number).Msg("running an interrupted trial again")
-			j.start(ctx, trial, func() {})
-		}
-		if err := sleep(ctx, tendInterval); err != nil {
-			return err
-		}
-	}
-}
-
-// start runs a trial in the background, and then gives back its core.
-func (j *job) start(ctx context.Context, trial goptuna.Trial, release func()) {
-	j.tasks.Go(func() error {
-		defer signal(j.finished)
-		defer release()
-		return j.try(ctx, trial)
-	})
-}
-
-// try runs one trial and stores it.
-func (j *job) try(ctx context.Context, trial goptuna.Trial) error {
-	var value float64
-	outcome := j.guard(func() (err error) {
-		value, err = j.search.Objective(trial)
-		return err
-	})
-	if ctx.Err() != nil {
-		return ctx.Err() // Whatever an interrupted trial returned is no result.
-	}
-	frozen, err := j.session.Finish(ctx, trial, value, outcome)
-	switch {
-	case errors.Is(err, store.ErrLost):
-		j.log.Debug().Err(err).Int("trial", frozen.Number).Msg("trial dropped")
-	case err != nil:
-		return err
-	default:
-		result := tuner.TrialOf(frozen)
-		if result.State == tuner.Failed {
-			j.log.Warn().Int("trial", result.Number).Str("reason", result.Reason).Msg("trial failed")
-		}
-		j.observer.Finished(j.study.Name, result)
-		j.ours.Add(1)
-		j.fresh.Store(true)
+	if current, err := j.session.Start(ctx, initial); !current {
+		return cmp.Or(err, errOver)
 	}
 	return nil
+}
+
+// fail records why the study cannot go on, if that is what cause says.
+func (j *job) fail(ctx context.Context, cause error) {
+	if ctx.Err() != nil || errors.Is(cause, errOver) {
+		return
+	}
+	if err := j.runner.worker.Fail(ctx, j.study, cause); err == nil {
+		j.log.Error().Err(cause).Msg("study failed")
+	} else if ctx.Err() == nil {
+		j.unrecorded.Store(&cause)
+	}
+}
+
+// leave stores an answer from every finished trial, and closes the session.
+func (j *job) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
+	if j.stale.Load() {
+		session, err := j.runner.worker.Open(ctx, j.study) // The job's own has ended with its context.
+		if err == nil {
+			err = j.guard(func() error { return j.saveInterim(ctx, session) })
+		}
+		j.log.Debug().Err(err).Msg("last interim answer")
+	}
+	if err := j.session.Close(ctx); err != nil && j.unrecorded.Load() == nil {
+		j.log.Warn().Err(err).Msg("could not hand back unfinished trials; they will be taken over")
+	}
 }
 
 // guard turns a panic in f into an error.
@@ -207,21 +175,4 @@ func (j *job) guard(f func() error) (err error) {
 		}
 	}()
 	return f()
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// signal leaves a token in a channel of capacity one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -38,13 +38,13 @@ func TestMain(m *testing.M) {
 	}
 	var cores int
 	_, _ = fmt.Sscan(os.Getenv(workerCores), &cores)
-	log.Fatal(New(s, Options{Workers: cores, Observer: announcer{}}).Serve(context.Background()))
+	worker, err := s.Join(context.Background(), func(error) {})
+	if err != nil {
+		log.Fatal(err)
+	}
+	announce := func(_ string, trial tuner.Trial) { fmt.Println(trial.Number) }
+	New(worker, Options{Workers: cores, OnTrial: announce}).Serve(context.Background())
 }
-
-// An announcer prints the number of each trial that its process has stored.
-type announcer struct{ Unobserved }
-
-func (announcer) Finished(_ string, trial tuner.Trial) { fmt.Println(trial.Number) }
 
 // A ledger counts how often each trial was announced.
 type ledger struct {

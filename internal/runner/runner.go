@@ -7,183 +7,173 @@ package runner
 
 import (
 	"context"
+	"maps"
 	"runtime"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
 
 const (
 	// pollInterval is how soon another process's changes are noticed.
-	pollInterval = time.Second
+	pollInterval = 250 * time.Millisecond
 	maxWorkers   = 1024
 )
 
-// An Observer is told what a runner does, from several goroutines at once.
-type Observer interface {
-	// Polled gives the state of every study: about once a second, and after a change.
-	Polled(ctx context.Context, studies []store.Study)
-	// Finished gives a trial that this runner has just stored.
-	Finished(study string, trial tuner.Trial)
-	// Busy gives a change in the number of cores at work.
-	Busy(delta int)
-	// StoreFailed gives an error from the store. The runner will try again.
-	StoreFailed(err error)
-}
-
-// Unobserved is an [Observer] that does nothing. Embed it to observe only some events.
-type Unobserved struct{}
-
-// Polled does nothing.
-func (Unobserved) Polled(context.Context, []store.Study) {}
-
-// Finished does nothing.
-func (Unobserved) Finished(string, tuner.Trial) {}
-
-// Busy does nothing.
-func (Unobserved) Busy(int) {}
-
-// StoreFailed does nothing.
-func (Unobserved) StoreFailed(error) {}
-
-// Options configure a [Runner]. The zero value is silent and uses every core.
+// Options configure a [Runner]. The zero value is silent, uses every core, and
+// starts every study at once.
 type Options struct {
-	Workers  int
-	Log      zerolog.Logger
-	Observer Observer
+	Workers int
+	// Memory is the bytes that running studies may take. The others stay queued.
+	Memory int64
+	Log    zerolog.Logger
+	// OnTrial is given each trial that this runner stores, from several goroutines at once.
+	OnTrial func(study string, trial tuner.Trial)
 }
 
-// A Runner submits studies to a store and runs them.
+// A Runner runs a store's studies. It runs once, by [Runner.Serve] or [Runner.Complete].
 type Runner struct {
-	store    *store.Store
-	log      zerolog.Logger
-	observer Observer
-	cores    *cores
-	parting  time.Duration // how long an interrupted job may take to update its answer
-	wake     chan struct{}
-	worker   atomic.Pointer[store.Worker] // set while running
-	solved   atomic.Pointer[solved]
+	options   Options
+	worker    *store.Worker
+	scheduler *parallel.Scheduler
+	wake      chan struct{}
+
+	// Used by the polling goroutine alone.
+	jobs     map[int]*job              // by study ID
+	problems map[string]*sharedProblem // by the data's hash
+	waiting  map[int]bool              // the studies that did not fit at the last poll
+	sessions sync.WaitGroup            // of the jobs that have not yet left the store
 }
 
 // New returns a runner that is not yet running.
-func New(s *store.Store, o Options) *Runner {
+func New(worker *store.Worker, o Options) *Runner {
 	if o.Workers <= 0 {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
-	if o.Observer == nil {
-		o.Observer = Unobserved{}
+	o.Workers = min(o.Workers, maxWorkers)
+	if o.OnTrial == nil {
+		o.OnTrial = func(string, tuner.Trial) {}
 	}
 	return &Runner{
-		store: s, log: o.Log, observer: o.Observer,
-		cores:   &cores{total: min(o.Workers, maxWorkers), onBusy: o.Observer.Busy},
-		parting: 2 * time.Second,
-		wake:    make(chan struct{}, 1),
+		options: o, worker: worker, scheduler: parallel.NewScheduler(o.Workers), wake: make(chan struct{}, 1),
+		jobs: map[int]*job{}, problems: map[string]*sharedProblem{},
 	}
 }
 
-// Workers returns how many trials the runner runs at once.
-func (r *Runner) Workers() int { return r.cores.total }
+// Cores returns how many cores the runner may use, and how many it is using.
+func (r *Runner) Cores() (total, busy int) { return r.options.Workers, r.scheduler.Busy() }
 
 // Wake makes the runner look at the store now, after a change to it.
 func (r *Runner) Wake() { signal(r.wake) }
 
-// Ready reports whether the runner is running and its store works.
-func (r *Runner) Ready(ctx context.Context) bool {
-	worker := r.worker.Load()
-	return worker != nil && worker.Ready(ctx)
-}
-
-// Serve runs every study, present and future, until ctx ends.
-func (r *Runner) Serve(ctx context.Context) error {
-	return r.run(ctx, func(studies []store.Study) ([]store.Study, bool) { return studies, true })
-}
-
-// Complete runs one study until it stops or ctx ends.
-func (r *Runner) Complete(ctx context.Context, study store.Study) error {
-	return r.run(ctx, func(studies []store.Study) ([]store.Study, bool) {
-		for _, s := range studies {
-			if s.ID == study.ID {
-				return []store.Study{s}, s.Active()
-			}
+// Serve runs every study, present and future, until ctx ends. It outlasts any
+// error of the store, and leaves it to its caller to report those.
+func (r *Runner) Serve(ctx context.Context) {
+	defer r.sessions.Wait()
+	for ctx.Err() == nil {
+		if tasks, err := r.worker.Poll(ctx); err == nil {
+			r.reconcile(ctx, tasks)
 		}
-		return nil, false
-	})
+		r.pause(ctx)
+	}
 }
 
-// run keeps a job going for each active study that choose picks, for as long as it says.
-func (r *Runner) run(ctx context.Context, choose func([]store.Study) (chosen []store.Study, more bool)) error {
-	worker, err := r.store.Join(ctx, r.storeFailed)
-	if err != nil {
-		return err
-	}
-	defer worker.Close()
-	r.worker.Store(worker)
-	defer r.worker.Store(nil)
-
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	jobs := map[int]*job{}
-	for {
-		studies, err := worker.Poll(ctx)
+// Complete runs one study until it stops or ctx ends. The problem is that of its
+// data, or nil to have it solved.
+func (r *Runner) Complete(ctx context.Context, study store.Study, problem objective.Solved) error {
+	defer r.sessions.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	for ctx.Err() == nil {
+		tasks, err := r.worker.Poll(ctx)
 		if err != nil {
 			return err
 		}
-		studies, more := choose(studies)
-		r.observer.Polled(ctx, studies)
-		if !more {
+		i := slices.IndexFunc(tasks, func(t store.Task) bool { return t.ID == study.ID })
+		if i < 0 {
 			return nil
 		}
-		for _, study := range reconcile(jobs, studies) {
-			j := newJob(ctx, r, worker, study)
-			jobs[study.ID] = j
-			running.Go(j.run)
+		if j := r.jobs[study.ID]; j != nil && j.unrecorded.Load() != nil {
+			return *j.unrecorded.Load()
 		}
-		if len(jobs) == 0 {
-			r.solved.Store(nil)
+		if problem != nil {
+			r.problems[tasks[i].Data.Hash] = newSharedProblem(problem)
 		}
-		select {
-		case <-r.wake:
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		r.reconcile(ctx, tasks[i:i+1])
+		r.pause(ctx)
+	}
+	return ctx.Err()
+}
+
+func (r *Runner) pause(ctx context.Context) {
+	select {
+	case <-r.wake:
+	case <-time.After(pollInterval):
+	case <-ctx.Done():
 	}
 }
 
-// reconcile cancels the jobs that are out of date, drops those that have ended,
-// and returns the active studies that have no job.
-func reconcile(jobs map[int]*job, studies []store.Study) (unattended []store.Study) {
+// reconcile cancels the jobs that are out of date, drops those that have ended, and
+// starts one for each other active study that fits in memory, oldest first.
+func (r *Runner) reconcile(ctx context.Context, active []store.Task) {
 	budgets := map[int]int{}
-	for _, study := range studies {
-		if study.Active() {
-			budgets[study.ID] = study.Budget
-		}
+	for _, task := range active {
+		budgets[task.ID] = task.Budget
 	}
-	for id, j := range jobs {
-		if budgets[id] != j.study.Budget {
+	memory := newMemoryAccount(r.options.Memory, r.options.Workers)
+	for id, j := range r.jobs {
+		if budget, ok := budgets[id]; !ok || budget != j.study.Budget {
 			j.cancel()
 		}
 		if j.ended.Load() {
-			delete(jobs, id)
+			delete(r.jobs, id)
+		} else {
+			memory.add(j.data)
 		}
 	}
-	for _, study := range studies {
-		if study.Active() && jobs[study.ID] == nil {
-			unattended = append(unattended, study)
+	waiting := map[int]bool{}
+	for _, task := range active {
+		switch {
+		case r.jobs[task.ID] != nil:
+		case memory.fits(task.Data):
+			memory.add(task.Data)
+			r.start(ctx, task)
+		default:
+			if waiting[task.ID] = true; !r.waiting[task.ID] {
+				r.options.Log.Info().Str("study", task.Name).Int64("needs_mib", memory.need(task.Data)>>20).
+					Int64("budget_mib", r.options.Memory>>20).Msg("study waits for memory")
+			}
 		}
 	}
-	return unattended
+	r.waiting = waiting
+	maps.DeleteFunc(r.problems, func(hash string, _ *sharedProblem) bool { return !memory.loaded[hash] })
 }
 
-func (r *Runner) storeFailed(err error) {
-	r.log.Error().Err(err).Msg("the database is failing; will try again")
-	r.observer.StoreFailed(err)
+func (r *Runner) start(ctx context.Context, task store.Task) {
+	if r.problems[task.Data.Hash] == nil {
+		r.problems[task.Data.Hash] = newSharedProblem(nil)
+	}
+	j := &job{
+		runner: r, study: task.Study, data: task.Data, problem: r.problems[task.Data.Hash],
+		log: r.options.Log.With().Str("study", task.Name).Logger(), finished: make(chan struct{}, 1),
+	}
+	ctx, j.cancel = context.WithCancel(ctx)
+	r.jobs[task.ID] = j
+	r.sessions.Add(1)
+	go j.run(ctx)
+}
+
+// signal leaves a token in a channel of capacity one.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

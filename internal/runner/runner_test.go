@@ -27,11 +27,10 @@ func TestAnyWorkersGiveTheSameStudy(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
 	for name, workers := range map[string]int{"one": 1, "many": 48} {
-		r := New(s, Options{Workers: workers})
 		if workers > 1 { // An extension changes nothing either.
-			check(t, r.Complete(t.Context(), submit(t, r, quickSpec(name, 50))))
+			complete(t, s, workers, quickSpec(name, 50))
 		}
-		check(t, r.Complete(t.Context(), submit(t, r, quickSpec(name, 120))))
+		complete(t, s, workers, quickSpec(name, 120))
 	}
 	sameResults(t, s, "many", "one", 120)
 }
@@ -64,8 +63,7 @@ func TestStockGoptunaFindsTheSameBest(t *testing.T) {
 	for _, sampler := range []string{"frontier", "tpe", "random"} {
 		spec := quickSpec(sampler, 60)
 		spec.Sampler, spec.Batch = sampler, tuner.Range{Low: 3, High: 12}
-		r := New(s, Options{Workers: 2})
-		check(t, r.Complete(t.Context(), submit(t, r, spec)))
+		complete(t, s, 2, spec)
 		_, answer := results(t, s, sampler)
 
 		study, err := goptuna.LoadStudy(sampler, goptuna.StudyOptionStorage(rdb.NewStorage(orm)))
@@ -89,24 +87,30 @@ func (h hooked) Gradient(dst, x []float64, batch []int) {
 	h.Solved.Gradient(dst, x, batch)
 }
 
+// hook returns the problem of submit's data, which calls f before each gradient of a
+// caller whose name holds the given text.
+func hook(t *testing.T, caller string, f func()) objective.Solved {
+	problem, err := solveCentroid(t.Context(), randomSet(30, 2), 1)
+	check(t, err)
+	return hooked{problem, func() {
+		if bytes.Contains(debug.Stack(), []byte(caller)) {
+			f()
+		}
+	}}
+}
+
+const inATrial = "(*job).try"
+
 func TestPanicFailsOneTrial(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
-	r := New(s, Options{Workers: 1})
 	var thrown atomic.Bool
-	plan, err := r.Plan(t.Context(), quickSpec("panic", 8), randomSet(30, 2))
-	check(t, err)
-	plan.problem = hooked{plan.problem, func() {
-		if thrown.Load() {
-			return
-		}
-		if study, _ := s.Study(t.Context(), "panic"); study.State == store.Running && !thrown.Swap(true) {
+	problem := hook(t, inATrial, func() {
+		if !thrown.Swap(true) {
 			panic("boom")
 		}
-	}}
-	study, err := r.Submit(t.Context(), plan)
-	check(t, err)
-	check(t, r.Complete(t.Context(), study))
+	})
+	check(t, newRunner(t, s, Options{Workers: 1}).Complete(t.Context(), submit(t, s, quickSpec("panic", 8)), problem))
 
 	trials, answer := results(t, s, "panic")
 	failed := slices.DeleteFunc(trials, func(t tuner.Trial) bool { return t.State != tuner.Failed })
@@ -118,17 +122,14 @@ func TestPanicFailsOneTrial(t *testing.T) {
 func TestPanicInTheAnswerFailsOneStudy(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
-	r := New(s, Options{Workers: 2})
-	plan, err := r.Plan(t.Context(), quickSpec("panic", 8), randomSet(30, 2))
-	check(t, err)
-	plan.problem = hooked{plan.problem, func() {
-		if bytes.Contains(debug.Stack(), []byte(".Measure")) { // only an answer's fresh runs
+	var finished atomic.Int64
+	problem := hook(t, "", func() {
+		if finished.Load() == 8 {
 			panic("boom")
 		}
-	}}
-	study, err := r.Submit(t.Context(), plan)
-	check(t, err)
-	check(t, r.Complete(t.Context(), study))
+	})
+	r := newRunner(t, s, Options{Workers: 2, OnTrial: func(string, tuner.Trial) { finished.Add(1) }})
+	check(t, r.Complete(t.Context(), submit(t, s, quickSpec("panic", 8)), problem))
 
 	if trials, answer := results(t, s, "panic"); answer.State != store.Failed || answer.Error != "panic: boom" || len(trials) == 0 {
 		t.Errorf("%d trials; answer = %+v", len(trials), answer)
@@ -138,17 +139,16 @@ func TestPanicInTheAnswerFailsOneStudy(t *testing.T) {
 func TestInterruptionKeepsTheWorkDone(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
-	r := New(s, Options{Workers: 2})
-	r.parting = time.Minute
+	r := newRunner(t, s, Options{Workers: 2})
 	ctx, interrupt := context.WithCancel(t.Context())
-	study := submit(t, r, quickSpec("long", tuner.MaxTrials))
+	study := submit(t, s, quickSpec("long", tuner.MaxTrials))
 	go func() {
-		for answer := (tuner.Answer{}); answer.Best == nil && sleep(ctx, 20*time.Millisecond) == nil; {
+		for answer := (tuner.Answer{}); answer.Best == nil && wait(ctx, 20*time.Millisecond) == nil; {
 			answer, _ = s.Answer(ctx, "long")
 		}
 		interrupt() // once there is an interim answer
 	}()
-	if err := r.Complete(ctx, study); !errors.Is(err, context.Canceled) {
+	if err := r.Complete(ctx, study, nil); !errors.Is(err, context.Canceled) {
 		t.Fatalf("Complete: %v", err)
 	}
 	trials, answer := results(t, s, "long")
@@ -171,9 +171,9 @@ func TestDamagedStudyFails(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "test.db")
 	s := open(t, path)
-	damaged := submit(t, New(s, Options{}), quickSpec("damaged", 5))
+	damaged := submit(t, s, quickSpec("damaged", 5))
 	execute(t, path, `UPDATE critbatch_dataset_parts SET content = 'junk'`)
-	check(t, New(s, Options{}).Complete(t.Context(), damaged))
+	check(t, newRunner(t, s, Options{}).Complete(t.Context(), damaged, nil))
 	if _, answer := results(t, s, "damaged"); answer.State != store.Failed || !strings.Contains(answer.Error, "damaged") {
 		t.Errorf("answer = %+v", answer)
 	}
@@ -181,7 +181,7 @@ func TestDamagedStudyFails(t *testing.T) {
 
 func execute(t *testing.T, path, statement string) {
 	t.Helper()
-	orm, err := gorm.Open(sqlite.Open(path))
+	orm, err := gorm.Open(sqlite.Open(path + "?_pragma=busy_timeout(10000)"))
 	check(t, err)
 	db, _ := orm.DB()
 	check(t, errors.Join(orm.Exec(statement).Error, db.Close()))

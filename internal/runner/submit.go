@@ -2,94 +2,96 @@ package runner
 
 import (
 	"context"
+	"errors"
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// A Plan is a study that has been checked against its data.
-type Plan struct {
-	submission store.Submission
-	problem    objective.Solved
+// maxSolvedAtOnce is the most numbers in a data set that a submission solves for itself,
+// which takes milliseconds. A larger one would keep the caller waiting.
+const maxSolvedAtOnce = 1 << 18
+
+// A Request asks for a study on a stored data set.
+type Request struct {
+	Spec tuner.Spec
+	Data store.Data
+	// Problem is the data's, if the caller has solved it.
+	Problem objective.Solved
+	// Standing is as in [store.Submission].
+	Standing bool
 }
 
-// NewPlan checks a spec against a data set's centroid problem. It refuses, among
-// other things, a target that cannot be reached.
-func NewPlan(spec tuner.Spec, set *dataset.Set, problem objective.Solved) (Plan, error) {
-	experiment, err := spec.Experiment(problem)
+// Submit creates, resumes or extends a study, as [store.Store.Submit] does. What can only
+// be known from the centroid, such as that a target is out of reach, is refused here if
+// the problem is solved or small. Otherwise it fails the study when that starts.
+func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error) {
+	spec, stored, err := resolve(ctx, s, r.Spec, r.Data)
 	if err != nil {
-		return Plan{}, err
+		return store.Study{}, err
 	}
-	search, err := tuner.New(problem, spec)
-	if err != nil {
-		return Plan{}, err
+	if r.Standing && stored != nil && stored.Trials >= spec.Trials {
+		return s.Study(ctx, spec.Name)
 	}
-	answer := tuner.Answer{Budget: search.Trials(), MinLoss: problem.MinLoss(), Epsilon: experiment.Epsilon, Frontier: []objective.Point{}}
-	return Plan{store.Submission{Spec: spec, Set: set, Answer: answer}, problem}, nil
-}
-
-// Plan is [NewPlan] on the runner's share of the cores, for a problem not yet solved.
-func (r *Runner) Plan(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Plan, error) {
-	if err := spec.Validate(); err != nil {
-		return Plan{}, err
-	}
-	problem, err := r.solve(ctx, new(share), set.Hash(), func(context.Context) (*dataset.Set, error) { return set, nil })
-	if err != nil {
-		return Plan{}, err
-	}
-	return NewPlan(spec, set, problem)
-}
-
-// Submit creates, resumes or extends a study, as [store.Store.Submit] does.
-func (r *Runner) Submit(ctx context.Context, plan Plan) (store.Study, error) {
-	study, err := r.store.Submit(ctx, plan.submission)
-	if err == nil {
-		r.solved.Store(&solved{plan.submission.Set.Hash(), plan.problem})
-		r.Wake()
-	}
-	return study, err
-}
-
-// Ensure submits a study that is asked for at every start: it leaves a stopped
-// study stopped, and never lowers a budget.
-func (r *Runner) Ensure(ctx context.Context, spec tuner.Spec, set *dataset.Set) error {
-	if stored, err := r.store.Spec(ctx, spec.Name); err == nil && stored.Name == spec.Name && stored.Trials >= spec.Trials {
-		if spec.Data = set.Hash(); len(stored.Differences(spec)) == 0 {
-			return nil // Nothing to change, so nothing to solve.
+	if r.Problem == nil && r.Data.Numbers <= maxSolvedAtOnce {
+		set, err := s.Dataset(ctx, r.Data.Hash)
+		if err != nil {
+			return store.Study{}, err
+		}
+		if r.Problem, err = solveCentroid(ctx, set, 1); err != nil {
+			return store.Study{}, err
 		}
 	}
-	plan, err := r.Plan(ctx, spec, set)
-	if err != nil {
-		return err
+	answer := tuner.Answer{Budget: spec.Trials, Frontier: []objective.Point{}}
+	if r.Problem != nil {
+		if _, answer, err = newSearch(r.Problem, spec); err != nil {
+			return store.Study{}, err
+		}
 	}
-	plan.submission.Standing = true
-	_, err = r.Submit(ctx, plan)
+	return s.Submit(ctx, store.Submission{Spec: spec, Data: r.Data, Answer: answer, Standing: r.Standing})
+}
+
+// Check returns the error with which a solved request would be refused, and stores
+// nothing. The store may be nil, for one that does not exist yet.
+func Check(ctx context.Context, s *store.Store, r Request) error {
+	spec, _, err := resolve(ctx, s, r.Spec, r.Data)
+	if err == nil {
+		_, _, err = newSearch(r.Problem, spec)
+	}
 	return err
 }
 
-// solved is the problem last solved. A study needs it again just after it is
-// submitted, and studies submitted together often share their data.
-type solved struct {
-	hash    string
-	problem objective.Solved
+// resolve returns the spec to store, and that of the study if it exists.
+func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Data) (_ tuner.Spec, stored *tuner.Spec, err error) {
+	if err := spec.Validate(); err != nil {
+		return spec, nil, err
+	}
+	if spec.Data = data.Hash; s == nil {
+		spec, err = spec.Resolve(data.Name, func(string) (*tuner.Spec, error) { return nil, nil })
+		return spec, nil, err
+	}
+	if spec, err = s.Resolve(ctx, spec, data.Name); err != nil {
+		return spec, nil, err
+	}
+	existing, err := s.Spec(ctx, spec.Name)
+	if errors.Is(err, store.ErrNotFound) {
+		return spec, nil, nil
+	} else if err != nil {
+		return spec, nil, err
+	}
+	return spec, &existing, store.CheckSame(existing, spec)
 }
 
-func (r *Runner) solve(ctx context.Context, s *share, hash string, load func(context.Context) (*dataset.Set, error)) (problem objective.Solved, err error) {
-	err = r.cores.withIdle(ctx, s, func(cores int) error {
-		if last := r.solved.Load(); last != nil && last.hash == hash {
-			problem = last.problem
-			return nil
-		}
-		set, err := load(ctx)
-		if err != nil {
-			return err
-		}
-		if problem, err = objective.NewCentroid(ctx, set.Manifold(), set.Points, objective.SolveOptions{Workers: cores}); err == nil {
-			r.solved.Store(&solved{hash, problem})
-		}
-		return err
-	})
-	return problem, err
+// newSearch returns a study's search, and its answer before any trial.
+func newSearch(problem objective.Solved, spec tuner.Spec) (*tuner.Search, tuner.Answer, error) {
+	experiment, err := spec.Experiment(problem)
+	if err != nil {
+		return nil, tuner.Answer{}, err
+	}
+	search, err := tuner.New(problem, spec)
+	if err != nil {
+		return nil, tuner.Answer{}, err
+	}
+	return search, tuner.Answer{Budget: search.Trials(), MinLoss: problem.MinLoss(), Epsilon: experiment.Epsilon, Frontier: []objective.Point{}}, nil
 }

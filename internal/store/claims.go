@@ -21,7 +21,7 @@ const failReason = "fail_reason"
 
 // The statements that every trial runs. A worker prepares them once.
 const (
-	takeNumber = `UPDATE critbatch_studies SET started = started + 1, state = 'running'
+	takeNumber = `UPDATE critbatch_studies SET started = started + 1
 		WHERE study_id = $1 AND started < budget AND budget = $2 AND ` + isActive + ` RETURNING started - 1`
 	insertTrial      = `INSERT INTO trials (study_id, number, state, value, datetime_start) VALUES ($1, $2, 'RUNNING', 0, $3) RETURNING trial_id`
 	insertClaim      = `INSERT INTO critbatch_claims (study_id, number, trial_id, owner) VALUES ($1, $2, $3, $4)`
@@ -148,6 +148,14 @@ type claim struct {
 	owner           sql.NullInt64
 }
 
+// release makes the trials of the matching claims wait for a new owner.
+func release(ctx context.Context, tx *sql.Tx, claims string, args ...any) error {
+	return execEach(ctx, tx, []string{
+		`UPDATE trials SET state = 'WAITING' WHERE trial_id IN (SELECT trial_id FROM critbatch_claims WHERE ` + claims + `)`,
+		`UPDATE critbatch_claims SET owner = NULL WHERE ` + claims,
+	}, args...)
+}
+
 // Adopt takes over the trials that no living worker is running, to be run again
 // under the same numbers. Later trials may be waiting for them, so run them at once.
 func (s *Session) Adopt(ctx context.Context) (adopted []goptuna.Trial, err error) {
@@ -171,13 +179,8 @@ func (s *Session) Adopt(ctx context.Context) (adopted []goptuna.Trial, err error
 }
 
 func (s *Session) orphans(ctx context.Context) (orphans []claim, err error) {
-	var claims []claim
-	err = each(ctx, s.worker.store.reads, func(rows *sql.Rows) error {
-		var c claim
-		err := rows.Scan(&c.number, &c.trialID, &c.owner)
-		claims = append(claims, c)
-		return err
-	}, `SELECT number, trial_id, owner FROM critbatch_claims WHERE study_id = $1 ORDER BY number`, s.Study.ID)
+	claims, err := collect(ctx, s.worker.store.reads, func(c *claim) []any { return []any{&c.number, &c.trialID, &c.owner} },
+		`SELECT number, trial_id, owner FROM critbatch_claims WHERE study_id = $1 ORDER BY number`, s.Study.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +188,7 @@ func (s *Session) orphans(ctx context.Context) (orphans []claim, err error) {
 		orphan := !s.storage.isRunning(c.trialID)
 		// A claim of our own that we do not run is one whose commit we never heard of.
 		if orphan && c.owner.Valid && c.owner.Int64 != s.worker.presence.owner() {
-			if orphan, err = s.worker.presence.isDead(ctx, c.owner.Int64); err != nil {
+			if orphan, err = s.worker.store.backend.isDead(ctx, s.worker.store.reads, c.owner.Int64); err != nil {
 				return nil, err
 			}
 		}
@@ -203,7 +206,7 @@ func (s *Session) takeOver(ctx context.Context, c claim, start time.Time) error 
 			query string
 			args  []any
 		}{
-			{`UPDATE critbatch_studies SET state = 'running' WHERE study_id = $1 AND ` + isActive, []any{s.Study.ID}},
+			{`UPDATE critbatch_studies SET revision = revision WHERE study_id = $1 AND ` + isActive, []any{s.Study.ID}},
 			{
 				`UPDATE critbatch_claims SET owner = $4 WHERE study_id = $1 AND number = $2 AND owner IS NOT DISTINCT FROM $3`,
 				[]any{s.Study.ID, c.number, c.owner, s.worker.presence.owner()},

@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -19,7 +18,6 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/critbatch/critbatch/internal/store"
-	"github.com/critbatch/critbatch/objective"
 )
 
 // stockStudy loads a study with nothing but goptuna and gorm.
@@ -141,7 +139,7 @@ func testCancel(t *testing.T, s *store.Store) {
 	if again := adopt(t, session); len(again) != 1 || again[0].ID != interrupted.ID {
 		t.Errorf("after resuming, adopted %+v", again)
 	}
-	check(t, session.Close())
+	check(t, session.Close(t.Context()))
 	if study := find(t, s, "cancel"); study.State != store.Queued || study.Finished != 1 || len(allTrials(t, s, "cancel")) != 1 {
 		t.Errorf("after the only worker left: %+v", study)
 	}
@@ -168,35 +166,6 @@ func testTakeover(t *testing.T, s *store.Store) {
 	if trials := allTrials(t, s, "takeover"); len(trials) != 2 || trials[0].Value != 10 || trials[1].Value != 20 {
 		t.Errorf("trials = %+v", trials)
 	}
-}
-
-func testShare(t *testing.T, s *store.Store) {
-	type sharer interface {
-		Share(key string, measure func() (objective.Point, error)) (objective.Point, bool, error)
-	}
-	study := submit(t, s, submission("share", 1))
-	_, first := join(t, s, study)
-	_, second := join(t, s, study)
-	// expect asks for a key, offering to measure it as 2. It gets 0 if told to ask again.
-	expect := func(key string, want float64) {
-		t.Helper()
-		got, ok, err := second.Study.Storage.(sharer).Share(key, func() (objective.Point, error) { return objective.Point{SFO: 2}, nil })
-		if got.SFO != want || ok != (want != 0) || err != nil {
-			t.Errorf("Share(%s) = %v, %t, %v; want %v", key, got.SFO, ok, err, want)
-		}
-	}
-	for key, failure := range map[string]error{"measured": nil, "abandoned": context.Canceled} {
-		_, _, err := first.Study.Storage.(sharer).Share(key, func() (objective.Point, error) {
-			expect(key, 0)
-			return objective.Point{SFO: 1}, failure
-		})
-		if !errors.Is(err, failure) {
-			t.Errorf("Share(%s): %v", key, err)
-		}
-	}
-	expect("measured", 1)
-	expect("abandoned", 2)
-	expect("new", 2)
 }
 
 // A worker that is wrongly taken for dead wastes its work, and no more.

@@ -10,11 +10,14 @@ import (
 	"unicode/utf8"
 )
 
-// errDamaged marks stored content that no retry will make readable.
-var errDamaged = errors.New("the database is damaged")
+// ErrDamaged marks stored content that no retry will make readable.
+var ErrDamaged = errors.New("the database is damaged")
 
 func damaged(what string, err error) error {
-	return fmt.Errorf("%w: cannot decode a stored %s: %w", errDamaged, what, err)
+	if errors.Is(err, ErrDamaged) {
+		return err
+	}
+	return fmt.Errorf("%w: cannot decode a stored %s: %w", ErrDamaged, what, err)
 }
 
 // asJSON reads or writes a value as JSON in a text column.

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -33,13 +34,32 @@ func open(tb testing.TB, dsn string) *store.Store {
 	return s
 }
 
-func submission(name string, budget int) store.Submission {
-	return store.Submission{Spec: tuner.Spec{Name: name, Trials: budget}, Set: scalars(1, 40), Answer: tuner.Answer{Budget: budget}}
+// A request is a submission whose data is not yet stored.
+type request struct {
+	store.Submission
+	Set *dataset.Set
 }
 
-func submit(tb testing.TB, s *store.Store, sub store.Submission) store.Study {
+func submission(name string, budget int) request {
+	return request{store.Submission{Spec: tuner.Spec{Name: name, Trials: budget}, Answer: tuner.Answer{Budget: budget}}, scalars(1, 40)}
+}
+
+func (r request) send(ctx context.Context, s *store.Store) (_ store.Study, err error) {
+	if r.Set != nil {
+		if r.Data, err = s.PutDataset(ctx, r.Set); err != nil {
+			return store.Study{}, err
+		}
+	}
+	r.Spec.Data = r.Data.Hash
+	if r.Spec, err = s.Resolve(ctx, r.Spec, r.Data.Name); err != nil {
+		return store.Study{}, err
+	}
+	return s.Submit(ctx, r.Submission)
+}
+
+func submit(tb testing.TB, s *store.Store, r request) store.Study {
 	tb.Helper()
-	study, err := s.Submit(tb.Context(), sub)
+	study, err := r.send(tb.Context(), s)
 	check(tb, err)
 	return study
 }

@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	rdb "github.com/c-bata/goptuna/rdb.v2"
+	"github.com/libtnb/sqlite"
 	"golang.org/x/sync/errgroup"
+	"gorm.io/gorm"
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/pgtest"
@@ -42,7 +45,7 @@ func TestProcessesStartTogether(t *testing.T) {
 					return err
 				}
 				defer s.Close()
-				_, err = s.Submit(t.Context(), submission("shared", 5))
+				_, err = submission("shared", 5).send(t.Context(), s)
 				return err
 			})
 		}
@@ -62,8 +65,14 @@ func TestForeignFilesAreRefusedUntouched(t *testing.T) {
 		}
 	}
 	for want, write := range map[string]func(path string){
-		"has format 2":             database(`CREATE TABLE critbatch_format (version bigint); INSERT INTO critbatch_format VALUES (2)`),
-		"is an Optuna database":    database(`CREATE TABLE studies (study_id int); CREATE TABLE study_directions (study_id int)`),
+		"has format 3":             database(`CREATE TABLE critbatch_format (version bigint); INSERT INTO critbatch_format VALUES (3)`),
+		`program's table "trials"`: database(`CREATE TABLE Trials (value text); INSERT INTO Trials VALUES ('007')`),
+		`program's table "studies"`: func(path string) { // Stock goptuna reuses the IDs of deleted studies.
+			orm, err := gorm.Open(sqlite.Open(path))
+			check(t, err)
+			db, _ := orm.DB()
+			check(t, errors.Join(rdb.RunAutoMigrate(orm), db.Close()))
+		},
 		"is not a SQLite database": func(path string) { check(t, os.WriteFile(path, bytes.Repeat([]byte("1,2,3\n"), 99), 0o600)) },
 	} {
 		path := filepath.Join(t.TempDir(), "other.db")
@@ -76,6 +85,23 @@ func TestForeignFilesAreRefusedUntouched(t *testing.T) {
 		if files, _ := filepath.Glob(path + "*"); !bytes.Equal(before, after) || len(files) != 1 {
 			t.Errorf("%s: the file changed, or gained neighbours: %v", want, files)
 		}
+	}
+}
+
+func TestForeignPostgresIsRefusedUntouched(t *testing.T) {
+	t.Parallel()
+	dsn := pgtest.Start(t).URL
+	db := connect(t, dsn)
+	_, err := db.Exec(`CREATE TABLE trials (value text); INSERT INTO trials VALUES ('007')`)
+	check(t, err)
+	if _, err := store.Open(t.Context(), dsn); !invalid.Is(err) || !strings.Contains(err.Error(), `table "trials"`) {
+		t.Errorf("Open: %v", err)
+	}
+	var columns int
+	var value string
+	check(t, db.QueryRow(`SELECT value, (SELECT count(*) FROM information_schema.columns WHERE table_schema = 'public') FROM trials`).Scan(&value, &columns))
+	if value != "007" || columns != 1 {
+		t.Errorf("the database now has the value %q and %d columns", value, columns)
 	}
 }
 
@@ -106,19 +132,19 @@ func TestPostgresRefusalsHoldNoPassword(t *testing.T) {
 	if name := open(t, server.URL).String(); strings.Contains(name, pgtest.Password) {
 		t.Errorf("the store calls itself %s", name)
 	}
-	_, err := connect(t, server.URL).Exec(`UPDATE critbatch_format SET version = 2`)
+	_, err := connect(t, server.URL).Exec(`UPDATE critbatch_format SET version = 3`)
 	check(t, err)
 	swap := func(old, replacement string) string { return strings.Replace(server.URL, old, replacement, 1) }
 	for dsn, want := range map[string]string{
-		server.URL:                            "has format 2",
+		server.URL:                            "has format 3",
 		swap("battery", "battery2"):           "authentication failed",
 		swap("/postgres?", "/absent?"):        "does not exist",
 		swap("disable", "sometimes"):          "not valid",
 		swap("correct", "%correct"):           "not valid",
 		swap("correct", "12/correct"):         "not valid",
-		swap("postgres://", "postgress://"):   "--db takes",
-		swap("postgres://", "postgres:/"):     "--db takes",
-		"user=me password=" + pgtest.Password: "--db takes",
+		swap("postgres://", "postgress://"):   "`db` takes",
+		swap("postgres://", "postgres:/"):     "`db` takes",
+		"user=me password=" + pgtest.Password: "`db` takes",
 	} {
 		_, err := store.Open(t.Context(), dsn)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "horse") || strings.Contains(err.Error(), "\n") {

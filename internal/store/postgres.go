@@ -3,14 +3,17 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
@@ -80,8 +83,8 @@ func (postgresServer) dialector(db *sql.DB) gorm.Dialector {
 	return postgres.New(postgres.Config{Conn: db})
 }
 
-func (postgresServer) tableQuery() string {
-	return `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`
+func (postgresServer) tablesQuery() string {
+	return `SELECT relname FROM pg_class WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())`
 }
 
 func (postgresServer) explain(err error) error {
@@ -90,20 +93,47 @@ func (postgresServer) explain(err error) error {
 
 func (postgresServer) prepare(context.Context, *sql.DB) error { return nil }
 
+// isPermanent goes by the class of the SQLSTATE: bad data, a broken constraint, a
+// missing table or right, or corruption.
+func (postgresServer) isPermanent(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains([]string{"22", "23", "42", "XX"}, fmt.Sprintf("%.2s", failure.Code))
+}
+
+func (postgresServer) checkPresent() error { return nil }
+
+func (postgresServer) begin(ctx context.Context, writes *sql.DB) (*sql.Tx, error) {
+	return writes.BeginTx(ctx, nil)
+}
+
 func (postgresServer) exclude(ctx context.Context, tx *sql.Tx) error {
 	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, catalogueLock)
 	return err
 }
 
-func (p postgresServer) announce(ctx context.Context, reads *sql.DB) (presence, error) {
-	lock := &advisoryLock{config: p.config, reads: reads, key: -1 - rand.Int64()}
+func (p postgresServer) announce(ctx context.Context) (presence, error) {
+	lock := &advisoryLock{config: p.config, key: -1 - rand.Int64()}
 	return lock, lock.renew(ctx)
+}
+
+// isDead gives workers a few seconds to come back after a restart of the server.
+func (postgresServer) isDead(ctx context.Context, q querier, owner int64) (dead bool, err error) {
+	err = q.QueryRowContext(ctx,
+		`SELECT now() > pg_postmaster_start_time() + interval '5 seconds' AND pg_try_advisory_xact_lock($1)`, owner).Scan(&dead)
+	return dead, err
+}
+
+// hasWorkers looks for shared locks on negative keys, whose high half pg_locks shows unsigned.
+func (postgresServer) hasWorkers(ctx context.Context, q querier) (found bool, err error) {
+	err = q.QueryRowContext(ctx, `
+		SELECT EXISTS (SELECT 1 FROM pg_locks JOIN pg_database d ON d.oid = database
+		WHERE datname = current_database() AND locktype = 'advisory' AND mode = 'ShareLock' AND classid::bigint >= 2147483648)`).Scan(&found)
+	return found, err
 }
 
 // An advisoryLock is a presence that PostgreSQL ends with the connection.
 type advisoryLock struct {
 	config *pgx.ConnConfig
-	reads  *sql.DB
 	key    int64
 	conn   *pgx.Conn // holds the lock, and does nothing else
 }
@@ -123,13 +153,6 @@ func (p *advisoryLock) renew(ctx context.Context) (err error) {
 		_ = p.end()
 	}
 	return err
-}
-
-// isDead gives workers a few seconds to come back after a restart of the server.
-func (p *advisoryLock) isDead(ctx context.Context, owner int64) (dead bool, err error) {
-	err = p.reads.QueryRowContext(ctx,
-		`SELECT now() > pg_postmaster_start_time() + interval '5 seconds' AND pg_try_advisory_xact_lock($1)`, owner).Scan(&dead)
-	return dead, err
 }
 
 func (p *advisoryLock) end() error {

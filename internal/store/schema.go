@@ -3,112 +3,67 @@ package store
 import (
 	"context"
 	"database/sql"
-
-	rdb "github.com/c-bata/goptuna/rdb.v2"
-	"gorm.io/gorm"
+	"slices"
 
 	"github.com/critbatch/critbatch/internal/invalid"
 )
 
-// formatVersion covers the tables, the encoding of data sets, and the JSON of
-// specifications, answers and trial attributes.
-const formatVersion = 1
+// migrations[i] takes a database from format i to the next, and a new database goes
+// through them all. A format covers the tables, the encoding of data sets, and the JSON
+// of specifications, answers and trial attributes. Never change a released migration.
+var migrations = [...]func(*Store, context.Context, *sql.Tx) error{(*Store).toFormat1, (*Store).toFormat2}
 
-// sideTables is what format 1 adds to rdb.v2's schema. Both databases take it as it is.
-var sideTables = []string{
-	// Not unique, because stock goptuna inserts every trial as number 0 at first.
-	`CREATE INDEX critbatch_trials_by_number ON trials (study_id, number)`,
+const formatVersion = len(migrations)
 
-	`CREATE TABLE critbatch_datasets (
-		hash    text PRIMARY KEY,
-		label   text NOT NULL,
-		touched bigint NOT NULL)`,
-
-	`CREATE TABLE critbatch_dataset_parts (
-		hash    text NOT NULL REFERENCES critbatch_datasets ON DELETE CASCADE,
-		part    bigint NOT NULL,
-		content bytea NOT NULL,
-		PRIMARY KEY (hash, part))`,
-
-	// Every trial rewrites this row, so anything long goes in critbatch_details.
-	`CREATE TABLE critbatch_studies (
-		study_id bigint PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
-		state    text NOT NULL,
-		budget   bigint NOT NULL,
-		started  bigint NOT NULL DEFAULT 0,
-		finished bigint NOT NULL DEFAULT 0,
-		revision bigint NOT NULL DEFAULT 0,
-		touched  bigint NOT NULL DEFAULT 0)`,
-
-	`CREATE TABLE critbatch_details (
-		study_id bigint PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
-		hash     text NOT NULL REFERENCES critbatch_datasets,
-		label    text NOT NULL,
-		spec     text NOT NULL,
-		error    text NOT NULL DEFAULT '',
-		answer   text NOT NULL)`,
-
-	// One row for each unfinished trial. The owner is NULL once it has let go.
-	`CREATE TABLE critbatch_claims (
-		study_id bigint NOT NULL REFERENCES studies ON DELETE CASCADE,
-		number   bigint NOT NULL,
-		trial_id bigint NOT NULL,
-		owner    bigint,
-		PRIMARY KEY (study_id, number))`,
-
-	// The parts of a final answer, while processes are measuring them.
-	`CREATE TABLE critbatch_measurements (
-		study_id bigint NOT NULL REFERENCES studies ON DELETE CASCADE,
-		key      text NOT NULL,
-		point    text NOT NULL,
-		PRIMARY KEY (study_id, key))`,
-
-	`CREATE TABLE critbatch_format (version bigint NOT NULL)`,
+// goptunaTables are those of rdb.v2. It alters any table that has one of these names.
+var goptunaTables = []string{
+	"studies", "study_user_attributes", "study_system_attributes",
+	"trials", "trial_user_attributes", "trial_system_attributes", "trial_params", "trial_values",
 }
 
-// checkFormat reports whether the database holds a store, and refuses one that
-// this program must not write to. It only reads.
-func (s *Store) checkFormat(ctx context.Context, q querier) (exists bool, err error) {
-	var ours, optunas int
-	if err := q.QueryRowContext(ctx, s.backend.tableQuery(), "critbatch_format").Scan(&ours); err != nil {
-		return false, s.backend.explain(err)
+// readFormat returns the format of the store in the database, or 0 if there is none.
+// It refuses a database that this program must not write to, and only reads.
+func (s *Store) readFormat(ctx context.Context, q querier) (version int, err error) {
+	tables, err := collect(ctx, q, oneColumn[string], s.backend.tablesQuery())
+	if err != nil {
+		return 0, s.backend.explain(err)
 	}
-	if ours == 0 {
-		// Optuna's tables have goptuna's names but other columns.
-		err := q.QueryRowContext(ctx, s.backend.tableQuery(), "study_directions").Scan(&optunas)
-		if optunas > 0 {
-			return false, invalid.Errorf("%s is an Optuna database, which critbatch cannot share: name another with --db", s)
+	if !slices.Contains(tables, "critbatch_format") {
+		for _, name := range goptunaTables {
+			if slices.Contains(tables, name) {
+				return 0, invalid.Errorf("%s has another program's table %q, so critbatch cannot share it: name another database with `db`", s, name)
+			}
 		}
-		return false, err
+		return 0, nil
 	}
-	var version int
 	if err := q.QueryRowContext(ctx, `SELECT version FROM critbatch_format`).Scan(&version); err != nil {
-		return false, err
+		return 0, err
 	}
-	if version > formatVersion {
-		return false, invalid.Errorf("%s has format %d, but this critbatch knows only format %d: upgrade critbatch, or name another database with --db",
+	if version < 1 || version > formatVersion {
+		return 0, invalid.Errorf("%s has format %d, but this critbatch knows only formats 1 to %d: upgrade critbatch, or name another database with `db`",
 			s, version, formatVersion)
 	}
-	return true, nil
+	return version, nil
 }
 
-// createTables makes the whole schema or none of it.
-func (s *Store) createTables(ctx context.Context) error {
+// migrate brings the database to the present format, or leaves it as it was.
+func (s *Store) migrate(ctx context.Context) error {
 	return s.exclusively(ctx, func(tx *sql.Tx) error {
-		if exists, err := s.checkFormat(ctx, tx); exists || err != nil {
+		version, err := s.readFormat(ctx, tx)
+		if err != nil || version == formatVersion {
 			return err
 		}
-		orm := s.orm.Session(&gorm.Session{Context: ctx})
-		orm.Statement.ConnPool = tx
-		if err := rdb.RunAutoMigrate(orm); err != nil {
+		if inUse, err := s.backend.hasWorkers(ctx, tx); err != nil {
 			return err
+		} else if inUse && version > 0 {
+			return invalid.Errorf("%s has format %d, and an earlier critbatch is at work on it: stop that one, so that this one can upgrade the database", s, version)
 		}
-		for _, statement := range sideTables {
-			if _, err := tx.ExecContext(ctx, statement); err != nil {
+		for _, migration := range migrations[version:] {
+			if err := migration(s, ctx, tx); err != nil {
 				return err
 			}
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO critbatch_format VALUES ($1)`, formatVersion)
+		_, err = tx.ExecContext(ctx, `UPDATE critbatch_format SET version = $1`, formatVersion)
 		return err
 	})
 }

@@ -3,12 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"sync"
-	"time"
 
 	"github.com/c-bata/goptuna"
 
-	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -27,11 +26,18 @@ type Session struct {
 	claiming sync.Mutex
 }
 
-// Open starts a session, which lasts no longer than ctx.
+// Open starts a session, which lasts no longer than ctx. The study counts as running
+// until [Session.Close], or the death of the worker.
 func (w *Worker) Open(ctx context.Context, study Study) (*Session, error) {
 	s := &Session{worker: w, storage: newStorage(ctx, w, study)}
-	err := w.retry(ctx, func(ctx context.Context) (err error) {
-		s.Spec, err = readSpec(ctx, w.store.reads, study)
+	err := w.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		if err := lockStudy(ctx, tx, study.ID); err != nil {
+			return err
+		}
+		if s.Spec, err = readSpec(ctx, tx, study); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_sessions VALUES ($1, $2) ON CONFLICT DO NOTHING`, study.ID, w.presence.owner())
 		return err
 	})
 	if err != nil {
@@ -45,13 +51,24 @@ func (w *Worker) Open(ctx context.Context, study Study) (*Session, error) {
 	return s, nil
 }
 
-// Dataset returns the study's data.
-func (s *Session) Dataset(ctx context.Context) (set *dataset.Set, err error) {
-	err = s.worker.retry(ctx, func(context.Context) (err error) {
-		set, err = s.worker.store.Dataset(ctx, s.Spec.Data) // It may be too large for the usual time-out.
-		return err
+// Start stores what is known once the study's problem is solved: the budget of the initial
+// answer, and that answer unless trials have finished. It reports false if the budget
+// has changed or the study has stopped, which leaves the session out of date.
+func (s *Session) Start(ctx context.Context, initial tuner.Answer) (current bool, err error) {
+	err = s.worker.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		var budget, finished int
+		err := tx.QueryRowContext(ctx, `
+			UPDATE critbatch_studies SET budget = CASE WHEN started > $3 THEN started ELSE $3 END, revision = revision + 1
+			WHERE study_id = $1 AND budget = $2 AND `+isActive+` RETURNING budget, finished`,
+			s.Study.ID, s.Spec.Trials, initial.Budget).Scan(&budget, &finished)
+		if current = err == nil && budget == s.Spec.Trials; errors.Is(err, sql.ErrNoRows) {
+			return nil
+		} else if err != nil || finished > 0 {
+			return err
+		}
+		return writeAnswer(ctx, tx, s.Study.ID, initial)
 	})
-	return set, err
+	return current, err
 }
 
 // Exhausted reports whether every trial of the budget has finished.
@@ -74,24 +91,17 @@ func (s *Session) SaveFinal(ctx context.Context, answer tuner.Answer) error {
 	return s.save(ctx, answer, true)
 }
 
-// save does nothing if the study is done, or its budget has changed.
+// save does nothing if the study is done, its budget has changed, or another worker
+// has stored an answer from more trials.
 func (s *Session) save(ctx context.Context, answer tuner.Answer, final bool) error {
-	text, err := asJSON{answer}.Value()
-	if err != nil {
-		return err
-	}
 	return s.worker.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		current, err := changed(tx.ExecContext(ctx,
-			`UPDATE critbatch_studies SET state = CASE WHEN $3 THEN 'done' ELSE state END, revision = revision + 1
-			WHERE study_id = $1 AND budget = $2 AND state <> 'done'`, s.Study.ID, s.Spec.Trials, final))
+		current, err := changed(tx.ExecContext(ctx, `
+			UPDATE critbatch_studies SET state = CASE WHEN $3 THEN 'done' ELSE state END, answered = $4, revision = revision + 1
+			WHERE study_id = $1 AND budget = $2 AND state <> 'done' AND ($3 OR answered <= $4)`, s.Study.ID, s.Spec.Trials, final, answer.Trials))
 		if !current {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET answer = $2 WHERE study_id = $1`, s.Study.ID, text)
-		if err == nil && final {
-			_, err = tx.ExecContext(ctx, `DELETE FROM critbatch_measurements WHERE study_id = $1`, s.Study.ID)
-		}
-		return err
+		return writeAnswer(ctx, tx, s.Study.ID, answer)
 	})
 }
 
@@ -102,22 +112,18 @@ func (w *Worker) Fail(ctx context.Context, study Study, cause error) error {
 	})
 }
 
-// Close hands back the trials that were interrupted, and queues the study again
-// if no one else is running it. It tries once: should that fail, the trials are
-// taken over like those of a killed worker.
-func (s *Session) Close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
-	defer cancel()
-	return s.worker.store.transact(ctx, func(tx *sql.Tx) error {
+// Close hands back the trials that were interrupted. Should it fail, they are taken
+// over like those of a killed worker.
+func (s *Session) Close(ctx context.Context) error {
+	return s.worker.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if err := lockStudy(ctx, tx, s.Study.ID); err != nil {
 			return err
 		}
-		if err := release(ctx, tx, `study_id = $1 AND owner = $2`, s.Study.ID, s.worker.presence.owner()); err != nil {
+		const ours = `study_id = $1 AND owner = $2`
+		if err := release(ctx, tx, ours, s.Study.ID, s.worker.presence.owner()); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `
-			UPDATE critbatch_studies SET state = 'queued' WHERE study_id = $1 AND state = 'running'
-			AND NOT EXISTS (SELECT 1 FROM critbatch_claims WHERE study_id = $1 AND owner IS NOT NULL)`, s.Study.ID)
+		_, err := tx.ExecContext(ctx, `DELETE FROM critbatch_sessions WHERE `+ours, s.Study.ID, s.worker.presence.owner())
 		return err
 	})
 }

@@ -28,8 +28,6 @@ type storage struct {
 	recent  map[int]goptuna.FrozenTrial  // by number; a running trial's entry has no details
 	newest  int                          // the highest number begun
 
-	asked sync.Map // the keys given to Share
-
 	historyMu sync.Mutex
 	history   []goptuna.FrozenTrial // the leading finished trials, once GetAllTrials is used
 }

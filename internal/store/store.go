@@ -10,6 +10,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -48,15 +49,24 @@ type backend interface {
 	fmt.Stringer // names the database, without a password
 	connect(create bool) (reads, writes *sql.DB, err error)
 	dialector(db *sql.DB) gorm.Dialector
-	// tableQuery counts the tables named $1.
-	tableQuery() string
+	// tablesQuery lists the names of the tables and views, in lower case where case is ignored.
+	tablesQuery() string
 	// explain adds advice to an error from the first query.
 	explain(err error) error
 	// prepare configures a database whose format is known to be ours.
 	prepare(ctx context.Context, db *sql.DB) error
+	// checkPresent returns an error if what is written would not reach the named database.
+	checkPresent() error
+	begin(ctx context.Context, writes *sql.DB) (*sql.Tx, error)
 	// exclude keeps every other caller out until tx ends.
 	exclude(ctx context.Context, tx *sql.Tx) error
-	announce(ctx context.Context, reads *sql.DB) (presence, error)
+	// isPermanent reports whether the driver's error would come again at every retry.
+	isPermanent(err error) bool
+
+	announce(ctx context.Context) (presence, error)
+	// isDead reports whether the presence with that number has ended.
+	isDead(ctx context.Context, q querier, owner int64) (bool, error)
+	hasWorkers(ctx context.Context, q querier) (bool, error)
 }
 
 // A Store is a database of studies. It is safe for concurrent use, and several
@@ -68,7 +78,7 @@ type Store struct {
 }
 
 // Open opens the store at dsn, a SQLite path or a postgres:// URL, and creates
-// it if need be.
+// it if need be. It migrates a store of an earlier format.
 func Open(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, true) }
 
 // OpenExisting is like [Open], but creates nothing.
@@ -102,31 +112,33 @@ func parseDSN(dsn string) (backend, error) {
 		return newPostgres(dsn)
 	case notAPath.MatchString(dsn):
 		// Not quoted back, as it may hold a password.
-		return nil, invalid.Errorf("--db takes the path of a SQLite file or a postgres://USER:PASSWORD@HOST/DATABASE URL")
+		return nil, invalid.Errorf("`db` takes the path of a SQLite file or a postgres://USER:PASSWORD@HOST/DATABASE URL")
 	}
-	return sqliteFile(dsn), nil
+	return &sqliteFile{name: dsn}, nil
 }
 
-func (s *Store) initialise(ctx context.Context, create bool) (err error) {
-	exists, err := s.checkFormat(ctx, s.reads)
+func (s *Store) initialise(ctx context.Context, create bool) error {
+	version, err := s.readFormat(ctx, s.reads)
 	if err != nil {
 		return err
 	}
-	if !exists && !create {
+	if version == 0 && !create {
 		return errNoStore(s.backend)
 	}
-	s.orm, err = gorm.Open(s.backend.dialector(s.writes), &gorm.Config{Logger: logger.Discard})
-	if err != nil || !create {
+	if create {
+		if err := s.backend.prepare(ctx, s.writes); err != nil {
+			return err
+		}
+	}
+	s.orm, err = gorm.Open(s.backend.dialector(s.reads), &gorm.Config{Logger: logger.Discard})
+	if err != nil || version == formatVersion {
 		return err
 	}
-	if err := s.backend.prepare(ctx, s.writes); err != nil || exists {
-		return err
-	}
-	return s.createTables(ctx)
+	return s.migrate(ctx)
 }
 
 func errNoStore(b backend) error {
-	return refuse(ErrNotFound, "there are no studies in %s: run `critbatch tune` first, or name another database with --db", b)
+	return refuse(ErrNotFound, "there are no studies in %s: run `critbatch tune` first, or name another database with `db`", b)
 }
 
 // String names the database. It holds no password.
@@ -136,9 +148,10 @@ func (s *Store) String() string { return s.backend.String() }
 func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
 
 // transact runs f in a transaction. One that changes a study must lock the
-// study's row in critbatch_studies first, which rules out deadlocks.
+// study's row in critbatch_studies first, which rules out deadlocks. Keep it to
+// milliseconds, because on SQLite every other writer waits.
 func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
-	tx, err := s.writes.BeginTx(ctx, nil)
+	tx, err := s.backend.begin(ctx, s.writes)
 	if err != nil {
 		return err
 	}
@@ -147,6 +160,34 @@ func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
 		return err
 	}
 	return tx.Commit()
+}
+
+// exec is transact for one statement, and reports whether that touched any row.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched bool, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) (err error) {
+		touched, err = changed(tx.ExecContext(ctx, statement, args...))
+		return err
+	})
+	return touched, err
+}
+
+// execEach runs statements that take the same arguments, until one fails.
+func execEach(ctx context.Context, tx *sql.Tx, statements []string, args ...any) error {
+	for _, statement := range statements {
+		if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// changed reports whether a statement touched any row.
+func changed(result sql.Result, err error) (bool, error) {
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
 }
 
 // exclusively is transact for changes to the set of studies or data sets.
@@ -165,7 +206,7 @@ type querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-// each calls scan for every row of a query.
+// each calls scan for every row of a query. An error from scan means damage.
 func each(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
@@ -174,11 +215,25 @@ func each(ctx context.Context, q querier, scan func(*sql.Rows) error, query stri
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(rows); err != nil {
-			return err
+			return cmp.Or(ctx.Err(), damaged("row", err))
 		}
 	}
 	return rows.Err()
 }
+
+// collect returns a value for every row of a query, given where its columns go.
+func collect[T any](ctx context.Context, q querier, columns func(*T) []any, query string, args ...any) (all []T, err error) {
+	err = each(ctx, q, func(rows *sql.Rows) error {
+		var value T
+		err := rows.Scan(columns(&value)...)
+		all = append(all, value)
+		return err
+	}, query, args...)
+	return all, err
+}
+
+// oneColumn makes [collect] read a query of one column.
+func oneColumn[T any](value *T) []any { return []any{value} }
 
 // A foldedError folds the PostgreSQL driver's list of failed attempts into a line.
 type foldedError struct{ error }

@@ -8,7 +8,7 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// The states of a study.
+// The states of a study. Running is never stored, as no killed process could take it back.
 const (
 	Queued    = "queued"
 	Running   = "running"
@@ -18,7 +18,7 @@ const (
 )
 
 // isActive is [Study.Active] in SQL.
-const isActive = `state IN ('queued', 'running')`
+const isActive = `state = 'queued'`
 
 // A Study is the progress of a stored study. It changes whenever its answer does.
 type Study struct {
@@ -38,27 +38,42 @@ func (s *Study) columns() []any {
 }
 
 const (
-	studyColumns = `SELECT study_id, study_name, state, budget, finished, revision`
-	studyTables  = ` FROM critbatch_studies JOIN studies USING (study_id)`
-	oldestFirst  = ` ORDER BY touched, study_id`
+	studyColumns  = `study_id, study_name, state, budget, finished, revision`
+	studyTables   = ` FROM critbatch_studies JOIN studies USING (study_id)`
+	selectStudies = `SELECT ` + studyColumns + studyTables
 )
 
 // Studies lists the studies, the one last submitted at the end.
-func (s *Store) Studies(ctx context.Context) (studies []Study, err error) {
-	err = each(ctx, s.reads, func(rows *sql.Rows) error {
-		studies = append(studies, Study{})
-		return rows.Scan(studies[len(studies)-1].columns()...)
-	}, studyColumns+studyTables+oldestFirst)
+func (s *Store) Studies(ctx context.Context) ([]Study, error) {
+	running, err := s.running(ctx)
+	if err != nil {
+		return nil, err
+	}
+	studies, err := collect(ctx, s.reads, (*Study).columns, selectStudies+` ORDER BY position`)
+	for i := range studies {
+		running.mark(&studies[i])
+	}
 	return studies, err
 }
 
 // Study finds a study. Here and in the other readers, the empty name stands
 // for the study last submitted.
-func (s *Store) Study(ctx context.Context, name string) (study Study, err error) {
+func (s *Store) Study(ctx context.Context, name string) (Study, error) {
+	running, err := s.running(ctx)
+	if err != nil {
+		return Study{}, err
+	}
+	study, err := s.findOrLatest(ctx, name)
+	running.mark(&study)
+	return study, err
+}
+
+// findOrLatest is [Store.Study] without telling running from queued.
+func (s *Store) findOrLatest(ctx context.Context, name string) (study Study, err error) {
 	if name != "" {
 		return findStudy(ctx, s.reads, name)
 	}
-	err = s.reads.QueryRowContext(ctx, studyColumns+studyTables+` ORDER BY touched DESC LIMIT 1`).Scan(study.columns()...)
+	err = s.reads.QueryRowContext(ctx, selectStudies+` ORDER BY position DESC LIMIT 1`).Scan(study.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errNoStore(s.backend)
 	}
@@ -69,7 +84,7 @@ func findStudy(ctx context.Context, q querier, name string) (study Study, err er
 	if !storable(name) {
 		return study, errNoStudy(name)
 	}
-	err = q.QueryRowContext(ctx, studyColumns+studyTables+` WHERE study_name = $1`, name).Scan(study.columns()...)
+	err = q.QueryRowContext(ctx, selectStudies+` WHERE study_name = $1`, name).Scan(study.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errNoStudy(name)
 	}
@@ -80,10 +95,49 @@ func errNoStudy(name string) error {
 	return refuse(ErrNotFound, "there is no study named %.80q: `critbatch studies` lists them", name)
 }
 
+// attended holds the IDs of the studies on which a living worker has a session.
+type attended map[int]bool
+
+func (a attended) mark(study *Study) {
+	if study.State == Queued && a[study.ID] {
+		study.State = Running
+	}
+}
+
+// running must be read before the studies, or one that ends in between would look queued.
+func (s *Store) running(ctx context.Context) (attended, error) {
+	ids, err := collectLiving(ctx, s, oneColumn[int], `SELECT owner, study_id FROM critbatch_sessions`)
+	running := attended{}
+	for _, id := range ids {
+		running[id] = true
+	}
+	return running, err
+}
+
+// collectLiving is [collect] for a query whose first column is an owner. It leaves
+// out the rows of dead workers.
+func collectLiving[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) (living []T, err error) {
+	type owned struct {
+		owner int64
+		value T
+	}
+	rows, err := collect(ctx, s.reads, func(row *owned) []any { return append([]any{&row.owner}, columns(&row.value)...) }, query, args...)
+	dead := map[int64]bool{}
+	for _, row := range rows {
+		if _, known := dead[row.owner]; !known && err == nil {
+			dead[row.owner], err = s.backend.isDead(ctx, s.reads, row.owner)
+		}
+		if !dead[row.owner] {
+			living = append(living, row.value)
+		}
+	}
+	return living, err
+}
+
 // Spec returns a study's specification. Its Data is the hash of the data set,
 // and its Trials the present budget.
 func (s *Store) Spec(ctx context.Context, name string) (tuner.Spec, error) {
-	study, err := s.Study(ctx, name)
+	study, err := s.findOrLatest(ctx, name)
 	if err != nil {
 		return tuner.Spec{}, err
 	}
@@ -96,127 +150,17 @@ func readSpec(ctx context.Context, q querier, study Study) (tuner.Spec, error) {
 }
 
 func readSpecAsStored(ctx context.Context, q querier, study Study) (spec tuner.Spec, err error) {
-	var hash string
+	var hash sql.NullString
 	err = q.QueryRowContext(ctx, `SELECT spec, hash FROM critbatch_details WHERE study_id = $1`, study.ID).Scan(asJSON{&spec}, &hash)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errNoStudy(study.Name)
 	}
-	spec.Name, spec.Data, spec.Trials = study.Name, hash, study.Budget
+	spec.Name, spec.Data, spec.Trials = study.Name, hash.String, study.Budget
 	return spec, err
-}
-
-// Answer returns the answer last stored for a study, with its present state
-// and progress. It computes nothing.
-func (s *Store) Answer(ctx context.Context, name string) (tuner.Answer, error) {
-	study, err := s.Study(ctx, name)
-	if err != nil {
-		return tuner.Answer{}, err
-	}
-	answers, err := s.answers(ctx, ` WHERE study_id = $1`, study.ID)
-	if err != nil {
-		return tuner.Answer{}, err
-	}
-	if len(answers) == 0 {
-		return tuner.Answer{}, errNoStudy(study.Name)
-	}
-	return answers[0], nil
-}
-
-// Answers returns every study's answer, in the order of [Store.Studies].
-func (s *Store) Answers(ctx context.Context) ([]tuner.Answer, error) {
-	return s.answers(ctx, oldestFirst)
-}
-
-func (s *Store) answers(ctx context.Context, clause string, args ...any) (answers []tuner.Answer, err error) {
-	err = each(ctx, s.reads, func(rows *sql.Rows) error {
-		var (
-			study   Study
-			answer  tuner.Answer
-			spec    tuner.Spec
-			data    label
-			failure string
-		)
-		if err := rows.Scan(append(study.columns(), asJSON{&answer}, asJSON{&spec}, asJSON{&data}, &failure)...); err != nil {
-			return err
-		}
-		answer.Study, answer.State, answer.Error = study.Name, study.State, failure
-		answer.Trials, answer.Budget = study.Finished, study.Budget
-		answer.Data, answer.Notes = data.Name, append(answer.Notes, data.Notes...)
-		answers = append(answers, answer.Describe(spec.Upgraded(), data.Source))
-		return nil
-	}, studyColumns+`, answer, spec, label, error`+studyTables+` JOIN critbatch_details USING (study_id)`+clause, args...)
-	return answers, err
-}
-
-// Cancel stops a study and keeps its finished trials; submitting it again
-// resumes it. A study that has already stopped stays as it is.
-func (s *Store) Cancel(ctx context.Context, name string) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		study, err := findStudy(ctx, tx, name)
-		if err != nil {
-			return err
-		}
-		return stop(ctx, tx, study.ID, Cancelled, "")
-	})
-}
-
-// stop ends an active study early. Its unfinished trials wait for it to resume.
-func stop(ctx context.Context, tx *sql.Tx, id int, state, failure string) error {
-	stopped, err := changed(tx.ExecContext(ctx,
-		`UPDATE critbatch_studies SET state = $2, revision = revision + 1 WHERE study_id = $1 AND `+isActive, id, state))
-	if !stopped {
-		return err
-	}
-	if _, err := tx.ExecContext(ctx, `UPDATE critbatch_details SET error = $2 WHERE study_id = $1`, id, clip(failure)); err != nil {
-		return err
-	}
-	return release(ctx, tx, `study_id = $1`, id)
-}
-
-// release makes the trials of the matching claims wait for a new owner.
-func release(ctx context.Context, tx *sql.Tx, claims string, args ...any) error {
-	_, err := tx.ExecContext(ctx,
-		`UPDATE trials SET state = 'WAITING' WHERE trial_id IN (SELECT trial_id FROM critbatch_claims WHERE `+claims+`)`, args...)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, `UPDATE critbatch_claims SET owner = NULL WHERE `+claims, args...)
-	}
-	return err
-}
-
-// Delete removes a study, its trials, and its data set unless another study uses it.
-func (s *Store) Delete(ctx context.Context, name string) error {
-	return s.exclusively(ctx, func(tx *sql.Tx) error {
-		study, err := findStudy(ctx, tx, name)
-		if err != nil {
-			return err
-		}
-		if err := lockStudy(ctx, tx, study.ID); err != nil {
-			return err
-		}
-		var hash string
-		if err := tx.QueryRowContext(ctx, `DELETE FROM critbatch_details WHERE study_id = $1 RETURNING hash`, study.ID).Scan(&hash); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `DELETE FROM studies WHERE study_id = $1`, study.ID); err != nil {
-			return err
-		}
-		_, err = tx.ExecContext(ctx,
-			`DELETE FROM critbatch_datasets WHERE hash = $1 AND hash NOT IN (SELECT hash FROM critbatch_details)`, hash)
-		return err
-	})
 }
 
 // lockStudy is SELECT FOR UPDATE in words that both databases know.
 func lockStudy(ctx context.Context, tx *sql.Tx, id int) error {
 	_, err := tx.ExecContext(ctx, `UPDATE critbatch_studies SET revision = revision WHERE study_id = $1`, id)
 	return err
-}
-
-// changed reports whether a statement touched any row.
-func changed(result sql.Result, err error) (bool, error) {
-	if err != nil {
-		return false, err
-	}
-	n, err := result.RowsAffected()
-	return n > 0, err
 }

@@ -6,8 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
+	"time"
 
-	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -19,12 +19,12 @@ const (
 
 // A Submission asks for a study.
 type Submission struct {
-	// Spec's Data and data options are ignored. With no Name, one is made from
-	// the data and the spec, so that the same submission finds the same study.
+	// Spec is what [Store.Resolve] returned.
 	Spec tuner.Spec
-	Set  *dataset.Set
+	// Data is the stored data set that the spec names, or zero for a study without one.
+	Data Data
 	// Answer is shown until a worker stores a better one. Its Budget is the
-	// number of trials to run.
+	// number of trials to run, or zero to leave that to [Session.Start].
 	Answer tuner.Answer
 	// Standing marks a submission that is repeated unasked, like a config
 	// file's. It neither resumes a stopped study nor lowers a budget.
@@ -35,10 +35,6 @@ type Submission struct {
 // that one and sets its budget, though to no less than the trials begun. If it
 // is taken by another, Submit returns [ErrConflict].
 func (s *Store) Submit(ctx context.Context, sub Submission) (study Study, err error) {
-	sub.Spec.Data = sub.Set.Hash()
-	if sub.Spec, err = s.Resolve(ctx, sub.Spec, sub.Set.Name); err != nil {
-		return study, err
-	}
 	err = s.exclusively(ctx, func(tx *sql.Tx) error {
 		before, err := findStudy(ctx, tx, sub.Spec.Name)
 		switch {
@@ -55,7 +51,7 @@ func (s *Store) Submit(ctx context.Context, sub Submission) (study Study, err er
 		}
 		if before.ID == 0 || !sub.Standing {
 			_, err = tx.ExecContext(ctx,
-				`UPDATE critbatch_studies SET touched = (SELECT max(touched) + 1 FROM critbatch_studies) WHERE study_id = $1`, study.ID)
+				`UPDATE critbatch_studies SET position = (SELECT max(position) + 1 FROM critbatch_studies) WHERE study_id = $1`, study.ID)
 		}
 		return cmp.Or(err, checkLimits(ctx, tx))
 	})
@@ -71,16 +67,31 @@ func create(ctx context.Context, tx *sql.Tx, sub Submission) error {
 	} else if err != nil {
 		return err
 	}
-	if err := putDataset(ctx, tx, sub.Spec.Data, sub.Set); err != nil {
-		return err
+	hash := sql.NullString{String: sub.Data.Hash, Valid: sub.Data.Hash != ""}
+	if hash.Valid {
+		if _, err := findData(ctx, tx, hash.String); err != nil { // It may have been removed since.
+			return err
+		}
 	}
 	_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_studies (study_id, state, budget) VALUES ($1, 'queued', $2)`, id, sub.Answer.Budget)
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_details (study_id, hash, label, spec, answer) VALUES ($1, $2, $3, $4, $5)`,
-		id, sub.Spec.Data, labelOf(sub.Set), asJSON{sub.Spec}, asJSON{sub.Answer})
-	return err
+	_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_details (study_id, hash, created, label, spec) VALUES ($1, $2, $3, $4, $5)`,
+		id, hash, time.Now().Unix(), asJSON{sub.Data.Label}, asJSON{sub.Spec})
+	if err != nil {
+		return err
+	}
+	return writeAnswer(ctx, tx, id, sub.Answer)
+}
+
+// CheckSame returns [ErrConflict] unless a resolved spec asks for the stored one's study.
+func CheckSame(stored, spec tuner.Spec) error {
+	if differences := stored.Differences(spec); len(differences) > 0 {
+		return refuse(ErrConflict, "study %s exists with other settings (%s), and trials are never mixed: choose another name, or run `critbatch delete %[1]s`",
+			stored.Name, strings.Join(differences, ", "))
+	}
+	return nil
 }
 
 func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) error {
@@ -88,12 +99,16 @@ func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) erro
 	if err != nil {
 		return err
 	}
-	if differences := stored.Differences(sub.Spec); len(differences) > 0 {
-		return refuse(ErrConflict, "study %s exists with other settings (%s), and trials are never mixed: choose another name, or run `critbatch delete %[1]s`",
-			study.Name, strings.Join(differences, ", "))
+	if err := CheckSame(stored, sub.Spec); err != nil {
+		return err
 	}
 	if err := lockStudy(ctx, tx, study.ID); err != nil {
 		return err
+	}
+	if sub.Data.Source != nil { // The answer's command names the data as the user last did.
+		if _, err := tx.ExecContext(ctx, `UPDATE critbatch_details SET label = $2 WHERE study_id = $1`, study.ID, asJSON{sub.Data.Label}); err != nil {
+			return err
+		}
 	}
 	var started int
 	err = tx.QueryRowContext(ctx, `SELECT state, started FROM critbatch_studies WHERE study_id = $1`, study.ID).Scan(&study.State, &started)

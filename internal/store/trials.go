@@ -56,7 +56,7 @@ func (s *Store) Page(ctx context.Context, name string, from, limit int) ([]tuner
 
 // Latest returns the last count finished trials of a study, or about as many.
 func (s *Store) Latest(ctx context.Context, name string, count int) ([]tuner.Trial, error) {
-	study, err := s.Study(ctx, name)
+	study, err := s.findOrLatest(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (s *Store) Latest(ctx context.Context, name string, count int) ([]tuner.Tri
 
 func (s *Store) trials(ctx context.Context, name string, from, pageSize int) iter.Seq2[goptuna.FrozenTrial, error] {
 	return func(yield func(goptuna.FrozenTrial, error) bool) {
-		study, err := s.Study(ctx, name)
+		study, err := s.findOrLatest(ctx, name)
 		for next := from; err == nil; next += pageSize {
 			var page []goptuna.FrozenTrial
 			page, err = readTrials(ctx, s.reads, study.ID, next, pageSize)
@@ -88,7 +88,7 @@ func (s *Store) trials(ctx context.Context, name string, from, pageSize int) ite
 
 // stillExists tells the end of a study's trials from their being deleted.
 func (s *Store) stillExists(ctx context.Context, study Study) error {
-	now, err := s.Study(ctx, study.Name)
+	now, err := s.findOrLatest(ctx, study.Name)
 	if errors.Is(err, ErrNotFound) || err == nil && now.ID != study.ID {
 		return refuse(ErrNotFound, "study %s was deleted while its trials were being read", study.Name)
 	}

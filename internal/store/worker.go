@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,12 +23,12 @@ const attemptTimeout = time.Minute
 type presence interface {
 	owner() int64
 	renew(ctx context.Context) error
-	isDead(ctx context.Context, owner int64) (bool, error)
 	end() error
 }
 
 // A Worker is a process that runs trials. Its methods, and those of its
-// sessions, ride out a failing database: they retry until their context ends.
+// sessions, ride out a failing database: they retry until their context ends,
+// unless the error is permanent.
 type Worker struct {
 	store      *Store
 	presence   presence
@@ -36,9 +37,9 @@ type Worker struct {
 	statements map[string]*sql.Stmt
 }
 
-// Join makes this process a worker. onError is told of every failed attempt.
+// Join makes this process a worker. onError is told of every attempt that will be retried.
 func (s *Store) Join(ctx context.Context, onError func(error)) (*Worker, error) {
-	p, err := s.backend.announce(ctx, s.reads)
+	p, err := s.backend.announce(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot work on %s: %w", s, foldedError{err})
 	}
@@ -50,12 +51,29 @@ func (s *Store) Join(ctx context.Context, onError func(error)) (*Worker, error) 
 		}
 		w.statements[query] = statement
 	}
-	// A dead worker may have had this number. Its trials must not look alive.
-	err = w.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return release(ctx, tx, `owner = $1`, p.owner()) })
+	err = w.transact(ctx, w.clearDead)
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
+}
+
+// clearDead removes what dead workers left. One of them may have had this worker's number.
+func (w *Worker) clearDead(ctx context.Context, tx *sql.Tx) error {
+	owners, err := collect(ctx, tx, oneColumn[int64], `SELECT owner FROM critbatch_sessions UNION SELECT owner FROM critbatch_rejections`)
+	if err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		dead, err := w.store.backend.isDead(ctx, tx, owner)
+		if err == nil && (dead || owner == w.presence.owner()) {
+			err = execEach(ctx, tx, []string{`DELETE FROM critbatch_sessions WHERE owner = $1`, `DELETE FROM critbatch_rejections WHERE owner = $1`}, owner)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return release(ctx, tx, `owner = $1`, w.presence.owner())
 }
 
 // Close leaves the store. Other workers take over any trial left running.
@@ -66,40 +84,43 @@ func (w *Worker) Close() error {
 	return w.presence.end()
 }
 
-// Poll lists the studies, and renews the worker's presence if a restart of the
-// database ended it. Call it about once a second, from one goroutine.
-func (w *Worker) Poll(ctx context.Context) (studies []Study, err error) {
-	err = w.retry(ctx, func(ctx context.Context) (err error) {
-		if err := w.presence.renew(ctx); err != nil {
-			return err
-		}
-		studies, err = w.store.Studies(ctx)
-		return err
-	})
-	return studies, err
+// A Task is an active study, and the shape of its data set, which is zero if it has none.
+type Task struct {
+	Study
+	Data Shape
 }
 
-// Ready reports whether the database answers and none of the worker's
-// operations is failing. A full disk still answers.
-func (w *Worker) Ready(ctx context.Context) bool {
-	var version int
-	return w.failing.Load() == 0 && w.store.reads.QueryRowContext(ctx, `SELECT version FROM critbatch_format`).Scan(&version) == nil
+// Poll lists the active studies, oldest first, and renews the worker's presence if a
+// restart of the database ended it. Call it at least once a second, from one goroutine.
+func (w *Worker) Poll(ctx context.Context) (tasks []Task, err error) {
+	err = w.retry(ctx, func(ctx context.Context) (err error) {
+		if err := cmp.Or(w.store.backend.checkPresent(), w.presence.renew(ctx)); err != nil {
+			return err
+		}
+		tasks, err = collect(ctx, w.store.reads, func(t *Task) []any { return append(t.columns(), t.Data.columns()...) },
+			`SELECT `+studyColumns+`, coalesce(hash, ''), coalesce(kind, ''), coalesce(dim, 0), coalesce(numbers, 0)`+
+				detailTables+` LEFT JOIN critbatch_datasets USING (hash) WHERE `+isActive+` ORDER BY position`)
+		return err
+	})
+	return tasks, err
+}
+
+// Retrying reports whether any of the worker's operations is failing.
+func (w *Worker) Retrying() bool { return w.failing.Load() > 0 }
+
+// ProbeRead returns an error unless the database is in its place and answers. A full disk still answers.
+func (s *Store) ProbeRead(ctx context.Context) error {
+	return cmp.Or(s.backend.checkPresent(), s.reads.QueryRowContext(ctx, `SELECT version FROM critbatch_format`).Scan(new(int)))
 }
 
 // ProbeWrite commits a write that changes nothing in the end. It takes two steps,
 // because SQLite does not write a value that is already there.
 func (s *Store) ProbeWrite(ctx context.Context) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		for range 2 {
-			if _, err := tx.ExecContext(ctx, `UPDATE critbatch_format SET version = -version`); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	const negate = `UPDATE critbatch_format SET version = -version`
+	return s.transact(ctx, func(tx *sql.Tx) error { return execEach(ctx, tx, []string{negate, negate}) })
 }
 
-// retry repeats attempt until it succeeds, is refused, or ctx ends.
+// retry repeats attempt until it succeeds, is refused, fails for good, or ctx ends.
 func (w *Worker) retry(ctx context.Context, attempt func(context.Context) error) error {
 	pauses := backoff.ExponentialBackOff{
 		InitialInterval: 50 * time.Millisecond, MaxInterval: 2 * time.Second, Multiplier: 2, RandomizationFactor: 0.25,
@@ -109,10 +130,12 @@ func (w *Worker) retry(ctx context.Context, attempt func(context.Context) error)
 		err := attempt(bounded)
 		cancel()
 		switch {
-		case err == nil, invalid.Is(err), errors.Is(err, errDamaged), errors.Is(err, ErrLost):
+		case err == nil, invalid.Is(err), errors.Is(err, ErrDamaged), errors.Is(err, ErrLost):
 			return err
 		case ctx.Err() != nil:
 			return ctx.Err()
+		case w.store.backend.isPermanent(err):
+			return fmt.Errorf("cannot use the database %s: %w", w.store, foldedError{err})
 		case first:
 			w.failing.Add(1)
 			defer w.failing.Add(-1)
