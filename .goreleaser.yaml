@@ -1,10 +1,12 @@
-# goreleaser release --snapshot --clean
+# A release is built with the newest patch of Go, and fails if no toolchain is named:
+#
+#   GOTOOLCHAIN=go$(go list -m -f '{{.Version}}' go@1.26) goreleaser release --snapshot --clean
 version: 2
 project_name: critbatch
 
 builds:
   - main: ./cmd/critbatch
-    env: [CGO_ENABLED=0]
+    env: [CGO_ENABLED=0, "GOTOOLCHAIN={{ .Env.GOTOOLCHAIN }}"]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=true]

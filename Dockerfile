@@ -1,8 +1,11 @@
+# The tag follows the newest patch of Go.
 FROM golang:1.26-trixie AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
+# Go stamps the version from the clone, where what .dockerignore left out must not count as a change.
+RUN git ls-files -z --deleted | git update-index -z --assume-unchanged --stdin || rm -rf .git
 RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /out/critbatch ./cmd/critbatch && mkdir /out/data
 
 FROM gcr.io/distroless/static-debian13:nonroot

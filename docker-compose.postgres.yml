@@ -23,7 +23,7 @@ services:
         aliases: [critbatch] # Prometheus scrapes every address of this name
 
   postgres:
-    image: postgres:17.11-alpine
+    image: postgres:17.12-alpine
     environment:
       POSTGRES_USER: critbatch
       POSTGRES_DB: critbatch

@@ -6,7 +6,7 @@ name: critbatch
 
 services:
   critbatch:
-    build: .
+    build: { context: ., pull: true } # for the newest patch of Go
     command: [serve]
     environment:
       CRITBATCH_DB: /data/critbatch.db
@@ -18,26 +18,26 @@ services:
       - 127.0.0.1:8642:8642
     volumes:
       - store:/data
-      - ${CRITBATCH_STUDIES:-no-studies}:/studies:ro
+      - ${CRITBATCH_STUDIES:-no-studies}:/studies:ro,z # z lets the container read it under SELinux
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
     restart: unless-stopped
 
   prometheus:
-    image: prom/prometheus:v3.13.2
+    build: { context: grafana, target: prometheus }
     ports:
       - 127.0.0.1:9090:9090
     volumes:
-      - ./grafana/prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+      # Compose passes on the user's proxy, and BusyBox's wget ignores no_proxy.
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:9090/-/ready"]
       interval: 5s
       start_period: 1m
     restart: unless-stopped
 
   grafana:
-    image: grafana/grafana:12.4.3
+    build: { context: grafana, target: grafana }
     depends_on:
       prometheus:
         condition: service_healthy
@@ -48,21 +48,20 @@ services:
       GF_AUTH_BASIC_ENABLED: "false"
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
-      # Nothing is sent or fetched.
+      # These turn off the requests that Grafana is known to make to other sites.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
       GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
       GF_NEWS_NEWS_FEED_ENABLED: "false"
       GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+      NO_PROXY: prometheus
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/answer.json
     ports:
       - 127.0.0.1:3000:3000
-    volumes:
-      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
-      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
-      - ./grafana/dashboards:/etc/grafana/dashboards:ro
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:3000/api/health"]
       interval: 5s
       start_period: 1m
     restart: unless-stopped

@@ -17,12 +17,16 @@ var withPostgres = []string{"docker-compose.yml", "docker-compose.postgres.yml"}
 
 // A service is one of those that docker-compose config prints.
 type service struct {
-	Image       string
+	Build       struct{ Context, Target string }
+	Healthcheck struct{ Test []string }
 	Command     []string
 	Environment map[string]string
 	Networks    map[string]struct{ Aliases []string }
-	Volumes     []struct{ Type, Source, Target string }
-	Ports       []struct {
+	Volumes     []struct {
+		Type, Source, Target string
+		Bind                 struct{ SELinux string }
+	}
+	Ports []struct {
 		HostIP string `json:"host_ip"`
 		Target int
 	}
@@ -47,15 +51,36 @@ func services(t *testing.T, files []string, env ...string) map[string]service {
 
 func defaultServices(t *testing.T) map[string]service { return services(t, withPostgres[:1]) }
 
-// hostPath is where a path in the service's container lies outside it.
+// stage returns the lines of the Dockerfile that build the service's image, split into words.
+func (s service) stage(t *testing.T) (lines [][]string) {
+	inside := false
+	for line := range strings.Lines(string(readFile(t, filepath.Join(s.Build.Context, "Dockerfile")))) {
+		words := strings.Fields(line)
+		if strings.HasPrefix(line, "FROM ") {
+			inside = words[len(words)-1] == s.Build.Target
+		}
+		if inside && len(words) > 0 {
+			lines = append(lines, words)
+		}
+	}
+	return lines
+}
+
+// hostPath is where a path in the service's container comes from: a copy that everyone
+// may read, or a mount.
 func (s service) hostPath(t *testing.T, path string) string {
 	t.Helper()
+	for _, words := range s.stage(t) {
+		if rest, ok := strings.CutPrefix(path+"/", words[len(words)-1]+"/"); ok && words[0] == "COPY" && words[1] == "--chmod=755" {
+			return filepath.Join(s.Build.Context, words[2], rest)
+		}
+	}
 	for _, v := range s.Volumes {
 		if rest, ok := strings.CutPrefix(path+"/", v.Target+"/"); ok && v.Type == "bind" {
 			return filepath.Join(v.Source, rest)
 		}
 	}
-	t.Fatalf("%s is not mounted from the host", path)
+	t.Fatalf("%s does not come from the host", path)
 	return ""
 }
 
@@ -87,10 +112,37 @@ func TestPortsArePublishedOnLoopbackOnly(t *testing.T) {
 	}
 }
 
+func TestStackWorksBehindAProxyAndUnderSELinux(t *testing.T) {
+	all := services(t, withPostgres, "POSTGRES_PASSWORD=x", "CRITBATCH_STUDIES="+t.TempDir())
+	for name, s := range all {
+		if check := strings.Join(s.Healthcheck.Test, " "); strings.Contains(check, "wget") && !strings.Contains(check, "wget -Y off") {
+			t.Errorf("%s would send its health check to a proxy: %s", name, check)
+		}
+		for _, v := range s.Volumes {
+			if v.Type == "bind" && v.Bind.SELinux != "z" {
+				t.Errorf("%s cannot read %s under SELinux", name, v.Target)
+			}
+		}
+	}
+	if bypassed := all["grafana"].Environment["NO_PROXY"]; bypassed != "prometheus" {
+		t.Errorf("Grafana bypasses a proxy for %q, not for its data source", bypassed)
+	}
+}
+
+func TestImageGetsAllOfTheSource(t *testing.T) {
+	admitted := strings.Fields(string(readFile(t, "../.dockerignore")))
+	for pkg := range strings.Lines(string(output(t, exec.Command("go", "list", "-deps", "../cmd/critbatch")))) {
+		path, ours := strings.CutPrefix(strings.TrimSpace(pkg), "github.com/critbatch/critbatch/")
+		if top, _, _ := strings.Cut(path, "/"); ours && !slices.Contains(admitted, "!"+top) {
+			t.Errorf(".dockerignore leaves out %s", path)
+		}
+	}
+}
+
 func TestGrafanaFindsItsDashboards(t *testing.T) {
 	grafana := defaultServices(t)["grafana"]
-	if want := "grafana/grafana:" + grafanaVersion; grafana.Image != want {
-		t.Errorf("the image is %s, but the panels are made for %s", grafana.Image, want)
+	if want := "grafana/grafana:" + grafanaVersion; grafana.stage(t)[0][1] != want {
+		t.Errorf("the image is %s, but the panels are made for %s", grafana.stage(t)[0][1], want)
 	}
 	provisioned := readYAML[struct {
 		Providers []struct{ Options struct{ Path string } }

@@ -11,7 +11,7 @@ func daemonBoard() board {
 			`sum(up{job="critbatch"}) or vector(0)`).Span(6),
 		figure("Daemons with a failing store", "They retry with backoff; their logs give the cause.",
 			"sum(1 - critbatch_store_up)").Span(6),
-		breakdown("Studies", "Exported studies by state.",
+		breakdown("Studies", "Studies by state.",
 			series{"{{state}}", "count by (state) (max by (study, state) (critbatch_study_state))"}).Span(6),
 		word("Version", "The builds that are running.",
 			series{"{{version}}", "count by (version) (critbatch_build_info)"}).Span(6),
@@ -22,7 +22,7 @@ func daemonBoard() board {
 			series{"all studies", "sum(rate(critbatch_trials_total[$__rate_interval])) or vector(0)"},
 			series{"$study", `sum(rate(critbatch_trials_total{study="$study"}[$__rate_interval])) or vector(0)`}).Unit(units.OpsPerSecond),
 
-		history("Workers", "Trials running, against the number that can run at once.",
+		history("Workers", "Cores in use, against the number that the daemons may use.",
 			series{"busy", "sum(critbatch_workers_busy)"},
 			series{"available", "sum(critbatch_workers)"}),
 		history("Store errors", "Failed store operations a second: a full disk, a locked file or a lost database.",

@@ -12,9 +12,9 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/units"
 )
 
-// grafanaVersion is that of the image in docker-compose.yml. Grafana takes an
+// grafanaVersion is that of the image in the Dockerfile. Grafana takes an
 // XY chart without a version for an old one, and breaks it by migrating it.
-const grafanaVersion = "12.4.3"
+const grafanaVersion = "12.4.15"
 
 var (
 	legend  = common.VizLegendOptions{ShowLegend: true, DisplayMode: common.LegendDisplayModeList, Placement: common.LegendPlacementBottom, Calcs: []string{}}

@@ -16,12 +16,12 @@ func searchBoard() board {
 		figure("Progress", "Finished trials as a share of the study's budget.",
 			trials+" / "+selected("critbatch_study_budget")).Unit(units.PercentUnit).Decimals(0),
 		figure("Trials", "Trials finished by all workers.", trials).Unit(units.LocaleFormat),
-		breakdown("Trials by state", "A pruned trial diverged, missed the target or was clearly dearer than another."+sinceStart,
+		breakdown("Trials by state", "A pruned trial diverged, missed the target or was clearly more expensive than another."+sinceStart,
 			series{"{{state}}", `sum by (state) (critbatch_trials_total{study="$study"})`}).
 			Unit(units.LocaleFormat).NoValue("None since the workers started").Span(12),
 
 		perTrial("critbatch_trial_steps", axis{"Steps", log10}, nil).
-			panel("Steps of each trial", "Mean steps to the target of the latest trials. A trial in which no run arrived has no point."),
+			panel("Steps of each trial", "Mean steps to the target of the latest trials. A trial in which no run reached it has no point."),
 		perTrial("critbatch_trial_loss", axis{"Final loss", linear}, &series{"target", selected("critbatch_target_loss")}).
 			panel("Loss of each trial", "Mean loss at which the runs of the latest trials stopped, against the target."),
 		perTrial("critbatch_trial_sfo", axis{"Gradient evaluations (SFO)", log10}, &series{"best", best}).

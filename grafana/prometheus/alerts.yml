@@ -28,3 +28,11 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.instance }} cannot use its store. Check the disk or the database."
+
+      - alert: CritbatchConfigRejected
+        expr: max by (study) (critbatch_config_error) == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.study }} was rejected from the config. `critbatch studies` says why."

@@ -62,3 +62,16 @@ tests:
             exp_annotations: { summary: down cannot use its store. Check the disk or the database. }
           - exp_labels: { instance: flaky, severity: critical }
             exp_annotations: { summary: flaky cannot use its store. Check the disk or the database. }
+
+  - name: a study of the config is rejected until the file is fixed
+    interval: 1m
+    input_series:
+      - { series: 'critbatch_config_error{study="changed"}', values: 1x4 0x4 }
+      - { series: 'critbatch_config_error{study="good"}', values: 0x9 }
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: CritbatchConfigRejected
+        exp_alerts:
+          - exp_labels: { study: changed, severity: warning }
+            exp_annotations: { summary: changed was rejected from the config. `critbatch studies` says why. }
+      - { eval_time: 6m, alertname: CritbatchConfigRejected }

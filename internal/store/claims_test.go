@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
 
 	"github.com/critbatch/critbatch/internal/store"
 )
@@ -36,6 +38,30 @@ func stockStudy(tb testing.TB, dsn, name string) *goptuna.Study {
 	study, err := goptuna.LoadStudy(name, goptuna.StudyOptionStorage(rdb.NewStorage(orm)))
 	check(tb, err)
 	return study
+}
+
+// TestStockStorageOnSeveralGoroutines uses the options that docs/plugin.md advises.
+func TestStockStorageOnSeveralGoroutines(t *testing.T) {
+	t.Parallel()
+	const options = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(1)"
+	orm, err := gorm.Open(sqlite.Open("file:"+filepath.Join(t.TempDir(), "study.db")+options), &gorm.Config{Logger: logger.Discard})
+	check(t, err)
+	db, _ := orm.DB()
+	defer db.Close()
+	check(t, rdb.RunAutoMigrate(orm))
+	study, err := goptuna.CreateStudy("stock", goptuna.StudyOptionStorage(rdb.NewStorage(orm)), goptuna.StudyOptionLogger(nil))
+	check(t, err)
+	var workers errgroup.Group
+	for range 4 {
+		workers.Go(func() error {
+			return study.Optimize(func(trial goptuna.Trial) (float64, error) { return trial.SuggestFloat("x", 0, 1) }, 5)
+		})
+	}
+	check(t, workers.Wait())
+	trials, err := study.GetTrials()
+	if len(trials) != 20 || slices.ContainsFunc(trials, func(t goptuna.FrozenTrial) bool { return t.State != goptuna.TrialStateComplete }) {
+		t.Errorf("trials = %+v, %v", trials, err)
+	}
 }
 
 func testOutcomes(t *testing.T, s *store.Store, dsn string) {

@@ -19,8 +19,8 @@ const (
 
 var optunaStates = map[string]int{tuner.Running: 0, tuner.Complete: 1, tuner.Pruned: 2, tuner.Failed: 3}
 
-// Optuna's times are local and carry no zone.
-const optunaTime = "2006-01-02T15:04:05.000000"
+// optunaTime is what Python's datetime.fromisoformat reads.
+const optunaTime = "2006-01-02T15:04:05.000000-07:00"
 
 type object = map[string]any
 
@@ -51,7 +51,7 @@ func writeJournal(w *bufio.Writer, study string, trials Trials) error {
 
 func journalTrial(frozen goptuna.FrozenTrial) (object, error) {
 	t := tuner.TrialOf(frozen)
-	operation := object{"study_id": 0, "state": optunaStates[t.State], "datetime_start": t.Start.Local().Format(optunaTime)}
+	operation := object{"study_id": 0, "state": optunaStates[t.State], "datetime_start": t.Start.UTC().Format(optunaTime)}
 	if t.State == tuner.Running {
 		return operation, nil
 	}
@@ -65,7 +65,7 @@ func journalTrial(frozen goptuna.FrozenTrial) (object, error) {
 			return nil, err
 		}
 	}
-	operation["datetime_complete"] = frozen.DatetimeComplete.Local().Format(optunaTime)
+	operation["datetime_complete"] = frozen.DatetimeComplete.UTC().Format(optunaTime)
 	operation["distributions"] = distributions
 	if len(distributions) > 0 {
 		operation["params"] = frozen.InternalParams
