@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -70,6 +72,24 @@ func (s shell) stop(serve *exec.Cmd) {
 	if err := serve.Wait(); err != nil {
 		s.Errorf("after SIGTERM: %v", err)
 	}
+}
+
+func TestHangUpReloadsTheConfig(t *testing.T) {
+	t.Parallel()
+	sh := shell{T: t, dir: t.TempDir()}
+	configure := func(text string) {
+		testenv.Check(t, os.WriteFile(filepath.Join(sh.dir, "c.yaml"), []byte(text), 0o600))
+	}
+	configure("studies: []")
+	serve, _ := sh.serve("--config c.yaml", "")
+	configure("studies: [{study: added, gap: 0.5, trials: 2}, {study: lost, data: absent.csv}]")
+	testenv.Check(t, serve.Process.Signal(syscall.SIGHUP))
+	sh.await(func(a tuner.Answer) bool { return a.Study == "added" })
+	testenv.WaitFor(t, "the rejected study to be listed", func() bool {
+		list, _ := sh.command("studies").Output()
+		return strings.Contains(string(list), "lost: c.yaml:1: cannot read")
+	})
+	sh.stop(serve)
 }
 
 func TestInterruptedTuneIsResumedByTheDaemon(t *testing.T) {

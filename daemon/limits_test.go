@@ -1,0 +1,184 @@
+package daemon
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/objective/dataset"
+	"github.com/critbatch/critbatch/tuner"
+)
+
+// ones returns a compressed .npz file of so many int8 ones, as 1 x 1 matrices.
+func ones(tb testing.TB, count int) string {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	w, err := archive.Create("ones.npy")
+	check(tb, err)
+	fmt.Fprintf(w, "\x93NUMPY\x01\x00\x76\x00%-117s\n", fmt.Sprintf("{'descr': '|i1', 'fortran_order': False, 'shape': (%d, 1, 1), }", count))
+	block := bytes.Repeat([]byte{1}, 1<<16)
+	for ; count > 0; count -= len(block) {
+		_, err = w.Write(block[:min(count, len(block))])
+		check(tb, err)
+	}
+	check(tb, archive.Close())
+	return file.String()
+}
+
+func TestUploadIsLimitedByWhatItDecodesTo(t *testing.T) {
+	t.Parallel()
+	const limit = smallNumbers + 1<<16
+	f := (&fixture{options: Options{Memory: 3 * decodingBytes * limit}}).start(t)
+	if stored := call[storedDataset](f, "POST /api/v1/datasets", ones(t, limit)); stored.N != limit {
+		t.Errorf("stored %+v", stored)
+	}
+	if status, text := f.do("POST /api/v1/datasets", ones(t, limit+1)); status != http.StatusRequestEntityTooLarge || !strings.Contains(text, fmt.Sprint(limit)) {
+		t.Errorf("one number too many: %d %s", status, text)
+	}
+	if most := newUploads(1 << 40).maxNumbers; most != 1<<27 {
+		t.Errorf("with memory to spare, the limit is %d", most)
+	}
+}
+
+func TestStalledUploadsHoldUpNoOtherRequest(t *testing.T) {
+	t.Parallel()
+	f := new(fixture).start(t)
+	for range 4 {
+		body, feed := io.Pipe()
+		defer feed.Close()
+		go func() {
+			if response, err := http.Post(f.url+"/api/v1/datasets", binaryType, body); err == nil {
+				response.Body.Close()
+			}
+		}()
+		_, err := io.WriteString(feed, "1,")
+		check(t, err)
+	}
+	f.submit("small", 3)
+	f.waitDone("small")
+}
+
+func TestListIsPaged(t *testing.T) {
+	t.Parallel()
+	f := new(fixture).start(t)
+	want := []string{"e", "d", "c", "b", "a"}
+	for _, name := range want {
+		f.submit(name, 1)
+	}
+	pages := 0
+	all, _ := allPages(func(before int) (studyPage, error) {
+		pages++
+		return call[studyPage](f, fmt.Sprint("GET /api/v1/studies?limit=2&before=", before), ""), nil
+	})
+	if !slices.EqualFunc(all, want, func(s Summary, name string) bool { return s.Study == name && !s.Created.IsZero() }) || pages != 3 {
+		t.Errorf("%d pages gave %+v", pages, all)
+	}
+}
+
+func TestEveryStudyHasItsAnswerInTheMetrics(t *testing.T) {
+	t.Parallel()
+	const studies = 20
+	f := new(fixture).start(t)
+	for i := range studies {
+		f.submit(fmt.Sprint("s", i), 8)
+	}
+	for range 2 { // A restart rebuilds them.
+		f.waitMetric(`critbatch_study_state{state="done"`, studies)
+		testenv.WaitFor(t, "every answer, and the latest studies' trials", func() bool {
+			_, answers := f.metric("critbatch_best_sfo")
+			_, detailed := f.metric(`critbatch_trial_number{slot="0"`)
+			return answers == studies && detailed == 16
+		})
+		check(t, f.stop())
+		f.start(t)
+	}
+}
+
+// TestChangesFromAnotherProcess works on the database directly, as the commands do.
+func TestChangesFromAnotherProcess(t *testing.T) {
+	t.Parallel()
+	f, ctx := new(fixture).start(t), t.Context()
+	db, err := OpenExisting(ctx, f.dsn)
+	check(t, err)
+	defer db.Close()
+	logged := func(message string) {
+		testenv.WaitFor(t, "the log to say "+message, func() bool { return strings.Contains(f.log.String(), `"study":"direct","message":"`+message) })
+	}
+	f.submit("first", 1)
+	f.waitMetric(`critbatch_study_state{state="done"`, 1) // What was there at the start is no news.
+
+	set, err := dataset.Read(ctx, strings.NewReader(scalars), "mine.csv", dataset.Options{})
+	check(t, err)
+	_, err = db.Submit(ctx, tuner.Spec{Name: "direct", Gap: 0.5, Trials: tuner.MaxTrials}, set)
+	check(t, err)
+	logged("study submitted")
+	f.waitProgress("direct")
+
+	// The daemon's trials and this data set's parts take turns at the file's lock.
+	large := &dataset.Set{Kind: dataset.SPD, Dim: 1, Points: slices.Repeat([]float64{2}, 1<<22)}
+	stored := make(chan error)
+	go func() { _, err := db.store.PutDataset(ctx, large); stored <- err }()
+	other, err := OpenExisting(ctx, f.dsn)
+	check(t, err)
+	defer other.Close()
+	_, err = other.Cancel(ctx, "direct")
+	check(t, err)
+	answer := f.answer("direct")
+	check(t, <-stored)
+	var calls int64
+	for trial, err := range db.store.Trials(ctx, "direct") {
+		check(t, err)
+		calls += tuner.TrialOf(trial).OracleCalls
+	}
+	if answer.State != store.Cancelled || answer.OracleCalls != calls {
+		t.Errorf("straight after the cancel, the answer is %s and rests on %d oracle calls of %d", answer.State, answer.OracleCalls, calls)
+	}
+	logged("study cancelled")
+	check(t, db.Delete(ctx, "direct"))
+	logged("study deleted")
+}
+
+func TestRequestsAreLoggedWithTheirClient(t *testing.T) {
+	t.Parallel()
+	f := new(fixture).start(t)
+	f.submit("mine", tuner.MaxTrials)
+	f.do("POST /api/v1/studies/mine/cancel", "")
+	f.do("DELETE /api/v1/studies/mine", "")
+	var actions []string
+	for line := range strings.Lines(f.log.String()) {
+		var entry struct{ Client, Action, Study string }
+		if check(t, json.Unmarshal([]byte(line), &entry)); strings.HasPrefix(entry.Client, "127.0.0.1:") && entry.Study == "mine" {
+			actions = append(actions, entry.Action)
+		}
+	}
+	if !slices.Equal(actions, []string{"submit", "cancel", "delete"}) {
+		t.Errorf("the log is:\n%s", &f.log)
+	}
+}
+
+func TestRemovedFileIsNoticed(t *testing.T) {
+	t.Parallel()
+	f := new(fixture).start(t)
+	f.submit("before", 2)
+	f.waitDone("before")
+	if err := os.Remove(f.dsn); err != nil {
+		t.Skip("this system keeps an open file from being removed")
+	}
+	for _, request := range []string{"GET /readyz", "POST /api/v1/studies"} {
+		if status, text := f.do(request, "{}"); status != http.StatusServiceUnavailable {
+			t.Errorf("%s: %d %s", request, status, text)
+		}
+	}
+	if _, err := os.Stat(f.dsn); err == nil || !strings.Contains(f.log.String(), "was removed") {
+		t.Errorf("an empty file took its place, or the log does not say why:\n%s", &f.log)
+	}
+}
