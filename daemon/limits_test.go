@@ -1,8 +1,6 @@
 package daemon
 
 import (
-	"archive/zip"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,34 +12,19 @@ import (
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/internal/testset"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
-
-// ones returns a compressed .npz file of so many int8 ones, as 1 x 1 matrices.
-func ones(tb testing.TB, count int) string {
-	var file bytes.Buffer
-	archive := zip.NewWriter(&file)
-	w, err := archive.Create("ones.npy")
-	check(tb, err)
-	fmt.Fprintf(w, "\x93NUMPY\x01\x00\x76\x00%-117s\n", fmt.Sprintf("{'descr': '|i1', 'fortran_order': False, 'shape': (%d, 1, 1), }", count))
-	block := bytes.Repeat([]byte{1}, 1<<16)
-	for ; count > 0; count -= len(block) {
-		_, err = w.Write(block[:min(count, len(block))])
-		check(tb, err)
-	}
-	check(tb, archive.Close())
-	return file.String()
-}
 
 func TestUploadIsLimitedByWhatItDecodesTo(t *testing.T) {
 	t.Parallel()
 	const limit = smallNumbers + 1<<16
 	f := (&fixture{options: Options{Memory: 3 * decodingBytes * limit}}).start(t)
-	if stored := call[storedDataset](f, "POST /api/v1/datasets", ones(t, limit)); stored.N != limit {
+	if stored := call[storedDataset](f, "POST /api/v1/datasets", string(testset.Ones(t, limit))); stored.N != limit {
 		t.Errorf("stored %+v", stored)
 	}
-	if status, text := f.do("POST /api/v1/datasets", ones(t, limit+1)); status != http.StatusRequestEntityTooLarge || !strings.Contains(text, fmt.Sprint(limit)) {
+	if status, text := f.do("POST /api/v1/datasets", string(testset.Ones(t, limit+1))); status != http.StatusRequestEntityTooLarge || !strings.Contains(text, fmt.Sprint(limit)) {
 		t.Errorf("one number too many: %d %s", status, text)
 	}
 	if most := newUploads(1 << 40).maxNumbers; most != 1<<27 {

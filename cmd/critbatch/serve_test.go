@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,6 +65,7 @@ func (s shell) serve(flags, stdin string) (cmd *exec.Cmd, url string) {
 	if line, err := bufio.NewReader(log).ReadBytes('\n'); json.Unmarshal(line, &listening) != nil {
 		s.Fatalf("the log begins %q, %v", line, err)
 	}
+	go func() { _, _ = io.Copy(io.Discard, log) }() // A full pipe would block the daemon.
 	return cmd, listening.URL
 }
 

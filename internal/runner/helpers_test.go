@@ -2,33 +2,20 @@ package runner
 
 import (
 	"math"
-	"math/rand/v2"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/internal/testset"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
 var check = testenv.Check
 
-// randomSet returns n matrices of order dim, scattered round the identity.
-func randomSet(n, dim int) *dataset.Set {
-	random := rand.New(rand.NewPCG(1, 2))
-	set := &dataset.Set{Name: "random", Kind: dataset.SPD, Dim: dim}
-	for range n {
-		for row := range dim {
-			for range row {
-				set.Points = append(set.Points, 0.3*random.NormFloat64()/math.Sqrt(float64(dim)))
-			}
-			set.Points = append(set.Points, math.Exp(0.5+0.3*random.NormFloat64()))
-		}
-	}
-	return set
-}
+func randomSet(n, dim int) *dataset.Set { return testset.Random(1, n, dim) }
 
 // quickSpec is a study whose trials take a few steps each.
 func quickSpec(name string, trials int) tuner.Spec {
