@@ -60,9 +60,15 @@ type Share struct {
 type shareKey struct{}
 
 // NewShare returns a new share, and a context that carries it to [Yield], [Sleep]
-// and [For]. Call those with it only inside [Share.Do].
-func (c *Scheduler) NewShare(ctx context.Context) (*Share, context.Context) {
-	s := &Share{scheduler: c, used: -headStart}
+// and [For]. Call those with it only inside [Share.Do]. Work that may well be short
+// should ask for the head start.
+func (c *Scheduler) NewShare(ctx context.Context, withHeadStart bool) (*Share, context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := &Share{scheduler: c, used: c.clock}
+	if withHeadStart {
+		s.used -= headStart
+	}
 	return s, context.WithValue(ctx, shareKey{}, s)
 }
 

@@ -35,10 +35,11 @@ func simulate(t *testing.T, cores int, horizon time.Duration, setUp func(*machin
 }
 
 // start runs a job, from the given time, on so many goroutines of a share of its own.
+// One that comes later than the first has a head start.
 func (m *machine) start(at time.Duration, goroutines int, work func(context.Context) error) {
 	m.jobs.Go(func() {
 		time.Sleep(at)
-		share, ctx := m.NewShare(m.ctx)
+		share, ctx := m.NewShare(m.ctx, at > 0)
 		_ = share.Do(ctx, func() error {
 			return parallel.For(ctx, goroutines, goroutines, func(int) error { return work(ctx) })
 		})
@@ -89,11 +90,11 @@ func TestShortWorkOvertakesWhateverHoldsTheCores(t *testing.T) {
 		},
 	} {
 		var short atomic.Int64
-		simulate(t, 2, time.Minute+time.Second, func(m *machine) {
+		simulate(t, 2, 2*time.Second, func(m *machine) {
 			for range 20 {
 				m.start(0, 2, other(m))
 			}
-			m.start(time.Minute, 2, m.compute(&short, time.Millisecond, time.Second))
+			m.start(time.Second, 2, m.compute(&short, time.Millisecond, time.Second))
 		})
 		if done := time.Duration(short.Load()); done < time.Second {
 			t.Errorf("behind %s, two cores did %v of a second's work in a second", name, done)
@@ -113,7 +114,7 @@ func TestSleepHoldsNoCore(t *testing.T) {
 func BenchmarkYield(b *testing.B) {
 	ctx, cancel := context.WithCancel(b.Context())
 	defer cancel()
-	share, ctx := parallel.NewScheduler(1).NewShare(ctx)
+	share, ctx := parallel.NewScheduler(1).NewShare(ctx, false)
 	_ = share.Do(ctx, func() error {
 		for b.Loop() {
 			_ = parallel.Yield(ctx)

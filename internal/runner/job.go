@@ -33,6 +33,7 @@ type job struct {
 	runner  *Runner
 	study   store.Study
 	data    store.Shape
+	isNew   bool
 	problem *sharedProblem
 	log     zerolog.Logger
 	cancel  context.CancelFunc
@@ -64,7 +65,7 @@ func (j *job) run(ctx context.Context) {
 // work's goroutines have ended, which may be after it returns.
 func (j *job) attend(ctx context.Context, unwound chan struct{}) {
 	tasks, working := errgroup.WithContext(ctx)
-	j.share, working = j.runner.scheduler.NewShare(working)
+	j.share, working = j.runner.scheduler.NewShare(working, j.isNew)
 	var err error
 	if j.session, err = j.runner.worker.Open(working, j.study); err != nil {
 		close(unwound)

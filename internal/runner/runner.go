@@ -24,7 +24,10 @@ import (
 const (
 	// pollInterval is how soon another process's changes are noticed.
 	pollInterval = 250 * time.Millisecond
-	maxWorkers   = 1024
+	// newStudyAge is the age up to which a study gets a head start on the cores. After a
+	// restart, the older ones are those that have proved long.
+	newStudyAge = 10 * time.Second
+	maxWorkers  = 1024
 )
 
 // Options configure a [Runner]. The zero value is silent, uses every core, and
@@ -163,6 +166,7 @@ func (r *Runner) start(ctx context.Context, task store.Task) {
 	j := &job{
 		runner: r, study: task.Study, data: task.Data, problem: r.problems[task.Data.Hash],
 		log: r.options.Log.With().Str("study", task.Name).Logger(), finished: make(chan struct{}, 1),
+		isNew: time.Since(time.Unix(task.Created, 0)) < newStudyAge,
 	}
 	ctx, j.cancel = context.WithCancel(ctx)
 	r.jobs[task.ID] = j

@@ -84,10 +84,15 @@ func (w *Worker) Close() error {
 	return w.presence.end()
 }
 
-// A Task is an active study, and the shape of its data set, which is zero if it has none.
+// A Task is an active study.
 type Task struct {
 	Study
-	Data Shape
+	Created int64 // in Unix time
+	Data    Shape // zero if the study has no data set
+}
+
+func (t *Task) columns() []any {
+	return append(append(t.Study.columns(), &t.Created), t.Data.columns()...)
 }
 
 // Poll lists the active studies, oldest first, and renews the worker's presence if a
@@ -97,8 +102,8 @@ func (w *Worker) Poll(ctx context.Context) (tasks []Task, err error) {
 		if err := cmp.Or(w.store.backend.checkPresent(), w.presence.renew(ctx)); err != nil {
 			return err
 		}
-		tasks, err = collect(ctx, w.store.reads, func(t *Task) []any { return append(t.columns(), t.Data.columns()...) },
-			`SELECT `+studyColumns+`, coalesce(hash, ''), coalesce(kind, ''), coalesce(dim, 0), coalesce(numbers, 0)`+
+		tasks, err = collect(ctx, w.store.reads, (*Task).columns,
+			`SELECT `+studyColumns+`, coalesce(created, 0), coalesce(hash, ''), coalesce(kind, ''), coalesce(dim, 0), coalesce(numbers, 0)`+
 				detailTables+` LEFT JOIN critbatch_datasets USING (hash) WHERE `+isActive+` ORDER BY position`)
 		return err
 	})
