@@ -32,16 +32,16 @@ linters:
       # Each rule covers a layer and those below it. Tests may reach upwards.
       rules:
         geometry:
-          files: ["${base-path}/{geometry,internal/{atomicfile,invalid,parallel,stats,text}}/**", "!$test"]
+          files: ["${base-path}/{geometry,internal/{atomicfile,invalid,fields,parallel,text}}/**", "!$test"]
           deny:
             - { pkg: github.com/critbatch/critbatch/objective, desc: it builds on this layer }
         objective:
-          files: ["${base-path}/{geometry,objective,internal/{atomicfile,invalid,parallel,stats,text,sweep,theory}}/**", "!$test"]
+          files: ["${base-path}/{geometry,objective,internal/{atomicfile,invalid,columns,fields,parallel,stats,text,sweep,theory}}/**", "!$test"]
           deny:
             - { pkg: github.com/critbatch/critbatch/tuner, desc: it builds on this layer }
             - { pkg: github.com/c-bata/goptuna, desc: searching is the tuner's job }
         tuner:
-          files: ["${base-path}/{geometry,objective,tuner,internal/{atomicfile,invalid,parallel,stats,text,sweep,theory}}/**", "!$test"]
+          files: ["${base-path}/{geometry,objective,tuner,internal/{atomicfile,invalid,columns,fields,parallel,stats,text,sweep,theory}}/**", "!$test"]
           deny:
             - { pkg: github.com/critbatch/critbatch/internal/store, desc: it builds on this layer }
             - { pkg: github.com/critbatch/critbatch/internal/runner, desc: it builds on this layer }

@@ -2,6 +2,7 @@ package objective
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -10,11 +11,15 @@ import (
 
 	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // Centroid is the problem of minimising f(x), the mean squared distance from x to
 // a set of points. One term's gradient is -2 Log_x(point), so a step size of 1/2 on
 // all of the data is Karcher's iteration.
+//
+// Runs on a Centroid use its vector kernels and its stop test, which seldom needs a pass
+// over the data. So do runs on a struct that embeds one.
 type Centroid struct {
 	manifold geometry.Symmetric
 	size     int
@@ -26,9 +31,9 @@ type Centroid struct {
 	passes       int
 
 	oracles sync.Pool
-	// These cost a pass each, which a caller who only wants the centroid is spared.
+	reach   reachMeans
 	bounds  func() *bounds
-	spreads func() []float64
+	spreads func() []float64 // costs a pass, which only Smoothness needs
 }
 
 // SolveOptions control the search for the centroid. The result does not depend on them.
@@ -98,14 +103,14 @@ func (c *Centroid) Passes() int { return c.passes }
 
 // Gradient implements [Problem].
 func (c *Centroid) Gradient(dst, x []float64, batch []int) {
-	o := c.oracle()
+	o := c.scratch(context.Background())
 	defer o.release()
 	o.gradients(dst, x, batch)
 }
 
 // Loss implements [Problem].
 func (c *Centroid) Loss(x []float64) float64 {
-	o := c.oracle()
+	o := c.scratch(context.Background())
 	defer o.release()
 	return o.loss(x)
 }
@@ -123,7 +128,7 @@ func (c *Centroid) Smoothness(x []float64) float64 {
 }
 
 func (c *Centroid) measureSpreads() []float64 {
-	o := c.oracle()
+	o := c.scratch(context.Background())
 	defer o.release()
 	spreads := make([]float64, 0, c.Len())
 	for part := range slices.Chunk(c.points, 16*c.size) {
@@ -140,11 +145,19 @@ func (c *Centroid) measureSpreads() []float64 {
 type centroidOracle struct {
 	*Centroid
 	geometry.Batch
+	ctx             context.Context
 	logs, squares   []float64
 	picks, doubtful []int
+	chords          []float64
 }
 
-func (c *Centroid) oracle() *centroidOracle { return c.oracles.Get().(*centroidOracle) }
+func (c *Centroid) oracle(ctx context.Context) oracle { return c.scratch(ctx) }
+
+func (c *Centroid) scratch(ctx context.Context) *centroidOracle {
+	o := c.oracles.Get().(*centroidOracle)
+	o.ctx = ctx
+	return o
+}
 
 func (o *centroidOracle) release() { o.oracles.Put(o) }
 
@@ -153,20 +166,24 @@ func (o *centroidOracle) gradients(dst, xs []float64, picks []int) {
 	floats.Scale(-2, dst)
 }
 
-// part is how many points a pass takes at a time. Summing part by part keeps the
-// scratch space and the rounding error small.
-const part = 4096
-
-func (o *centroidOracle) loss(x []float64) float64 {
-	return o.sumSquares(x, o.points) / float64(o.Len())
+// parts yields points a few thousand at a time, until the context ends. Summing part by
+// part keeps the scratch space and the rounding error small.
+func (o *centroidOracle) parts(points []float64) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		for part := range slices.Chunk(points, min(4096, samplesInASlice(o.size))*o.size) {
+			if parallel.Yield(o.ctx) != nil || !yield(part) {
+				return
+			}
+		}
+	}
 }
 
-// sumSquares returns the sum of the squared distances from x to points.
-func (o *centroidOracle) sumSquares(x, points []float64) (sum float64) {
-	for some := range slices.Chunk(points, part*o.size) {
-		sum += floats.Sum(o.squaredDistances(x, some))
+func (o *centroidOracle) loss(x []float64) float64 {
+	var sum float64
+	for part := range o.parts(o.points) {
+		sum += floats.Sum(o.squaredDistances(x, part))
 	}
-	return sum
+	return sum / float64(o.Len())
 }
 
 // squaredDistances returns scratch space.
@@ -178,13 +195,13 @@ func (o *centroidOracle) squaredDistances(x, points []float64) []float64 {
 
 // sumLogs returns the sum of Log from x to each of points.
 func (o *centroidOracle) sumLogs(x, points []float64) []float64 {
-	for len(o.picks) < min(part, len(points)/o.size) {
-		o.picks = append(o.picks, len(o.picks))
-	}
 	sum, mean := make([]float64, o.size), make([]float64, o.size)
-	for some := range slices.Chunk(points, part*o.size) {
-		count := len(some) / o.size
-		o.MeanLogs(mean, x, some, o.picks[:count])
+	for part := range o.parts(points) {
+		count := len(part) / o.size
+		for len(o.picks) < count {
+			o.picks = append(o.picks, len(o.picks))
+		}
+		o.MeanLogs(mean, x, part, o.picks[:count])
 		floats.AddScaled(sum, float64(count), mean)
 	}
 	return sum

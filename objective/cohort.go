@@ -1,7 +1,6 @@
 package objective
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -10,161 +9,209 @@ import (
 	"github.com/critbatch/critbatch/internal/parallel"
 )
 
-// cohort is the bookkeeping for runs that advance in lockstep.
+// A cohort is independent runs that advance in lockstep, so that they share the lanes of
+// the vector kernel. An optimiser's step is written in its methods.
 type cohort struct {
-	problem Problem
-	method  Method
-	runs    Runs
-	visit   func(k int, x []float64) // may be nil
-	oracle  oracle
-	size    int // of a point
+	ctx       context.Context
+	err       error // of ctx. A step that it cuts short leaves the iterates undefined
+	method    Method
+	config    Config
+	optimizer *optimizer
+	oracle    oracle
+	size      int // of a point
+	samples   int
 
-	targets  []target    // loosest first
-	outcomes [][]Outcome // by target, in the caller's order, and run
-	spent    int         // steps, of all runs
+	// Each live run has a part of all of these.
+	live             []member
+	xs               []float64
+	vectors, scalars [][]float64
 
-	live     []member
-	xs       []float64 // the live members' iterates
-	goals    []float64 // and their next targets
-	position int       // in the epoch
+	steps int
+	// cost and calls count one run's sample gradients: see [Outcome].
+	cost, calls   int64
+	position      int     // in the epoch
+	gradientScale float64 // the last batch's gradient over its mean gradient
 
 	// Scratch space, kept so that a step allocates nothing.
-	picks    []int
-	vs       []float64
-	verdicts []verdict
-}
-
-type target struct {
-	epsilon  float64
-	outcomes []Outcome
+	picks            []int
+	gs, others, part []float64
 }
 
 // member is one run that has not ended.
 type member struct {
-	index   int // in the outcomes
+	index   int // among the runs that were asked for
 	samples stream
-	next    int // the first target that it has no outcome for
 }
 
-func newCohort(e Experiment, runs Runs, epsilons []float64, visit func(int, []float64)) *cohort {
-	c := &cohort{
-		problem: e.Problem, method: e.Method.WithDefaults(), runs: runs, visit: visit,
-		oracle: newOracle(e.Problem), size: e.Problem.Manifold().Size(),
+// newCohort puts count of the runs at their starting points, from the one with index first on.
+func newCohort(ctx context.Context, e Experiment, c Config, runs Runs, first, count int) *cohort {
+	size := e.Problem.Manifold().Size()
+	g := &cohort{
+		ctx: ctx, method: e.Method.WithDefaults(), config: c, optimizer: c.optimizer(), oracle: newOracle(ctx, e.Problem),
+		size: size, samples: e.Problem.Len(), live: make([]member, count), xs: make([]float64, count*size),
 	}
-	for _, epsilon := range epsilons {
-		outcomes := make([]Outcome, runs.Count)
-		c.outcomes, c.targets = append(c.outcomes, outcomes), append(c.targets, target{epsilon, outcomes})
-	}
-	slices.SortFunc(c.targets, func(a, b target) int { return cmp.Compare(b.epsilon, a.epsilon) })
-	return c
-}
-
-// enlist puts count runs at their starting points.
-func (c *cohort) enlist(first, count int) {
-	c.live, c.xs, c.position = resized(c.live, count), resized(c.xs, count*c.size), 0
-	c.goals = slices.Repeat([]float64{c.targets[0].epsilon}, count)
-	origin := make([]float64, c.size)
-	c.problem.Manifold().Origin(origin)
-	for r := range c.live {
-		c.live[r] = member{index: first + r, samples: newStream(c.runs.Seed, c.runs.First+first+r)}
-		start := origin
-		if data, ok := c.problem.(sampled); ok && c.method.Start == StartSample {
-			start = data.Sample(c.live[r].samples.below(c.problem.Len()))
+	start := origin(e.Problem.Manifold())
+	for r := range g.live {
+		g.live[r] = member{first + r, newStream(runs.Seed, runs.First+first+r)}
+		if data, ok := e.Problem.(sampled); ok && g.method.Start == StartSample {
+			start = data.Sample(g.live[r].samples.below(g.samples))
 		}
-		copy(c.x(r), start)
+		copy(nth(g.xs, size, r), start)
+	}
+	for range g.optimizer.vectors {
+		g.vectors = append(g.vectors, make([]float64, count*size))
+	}
+	for range g.optimizer.scalars {
+		g.scalars = append(g.scalars, make([]float64, count))
+	}
+	copy(g.results(), g.xs)
+	return g
+}
+
+// results returns the points whose loss counts.
+func (g *cohort) results() []float64 {
+	if g.optimizer.averages {
+		return g.vectors[0]
+	}
+	return g.xs
+}
+
+// advance takes the runs on to step k.
+func (g *cohort) advance(k int) error {
+	for g.steps < k && g.err == nil {
+		g.optimizer.step(g, g.config, g.steps)
+		g.steps++
+	}
+	return g.err
+}
+
+// outcome describes a run that ends now.
+func (g *cohort) outcome(status Status) Outcome {
+	return Outcome{Status: status, Steps: g.steps, Cost: g.cost, Calls: g.calls}
+}
+
+// retire drops run r, and puts the last in its place.
+func (g *cohort) retire(r int) {
+	g.live, g.xs = dropNth(g.live, 1, r), dropNth(g.xs, g.size, r)
+	for i, v := range g.vectors {
+		g.vectors[i] = dropNth(v, g.size, r)
+	}
+	for i, s := range g.scalars {
+		g.scalars[i] = dropNth(s, 1, r)
 	}
 }
 
-func (c *cohort) x(r int) []float64 { return nth(c.xs, c.size, r) }
+// gradients draws a batch for each run, and returns its gradient, which is scratch space.
+func (g *cohort) gradients(batchSize int) []float64 {
+	gradients, _ := g.gradientsAlsoAt(nil, batchSize)
+	return gradients
+}
 
-// goOn retires the runs that end at step k, and reports whether any remain.
-func (c *cohort) goOn(ctx context.Context, k int) bool {
-	if c.visit != nil {
-		c.visit(k, c.x(0))
+// gradientsAlsoAt is gradients, and the same batches' gradients at other points if there are any.
+func (g *cohort) gradientsAlsoAt(points []float64, batchSize int) (here, there []float64) {
+	drawn := batchSize
+	if g.method.Sampling != SamplingIID {
+		drawn = min(batchSize, g.samples-g.position)
 	}
-	c.stopTest(k)
-	var forced Status
-	switch {
-	case parallel.Yield(ctx) != nil:
-		forced = Cancelled
-	case k >= c.method.MaxSteps, c.runs.Budget > 0 && c.spent >= c.runs.Budget:
-		forced = OutOfSteps
+	g.gs, g.others = resized(g.gs, len(g.xs)), resized(g.others, len(points))
+	g.average(g.gs, g.others, points, g.method.Sampling, g.position, drawn)
+	g.position = (g.position + drawn) % g.samples
+
+	if g.count(batchSize, drawn); points != nil {
+		g.count(batchSize, drawn)
 	}
-	for r := range slices.Backward(c.live) {
-		if forced != 0 {
-			c.record(r, len(c.targets), forced, k)
+	if g.gradientScale = 1; g.method.Gradient == GradientSum {
+		g.gradientScale = float64(drawn)
+		floats.Scale(g.gradientScale, g.gs)
+		floats.Scale(g.gradientScale, g.others)
+	}
+	return g.gs, g.others
+}
+
+// fullGradients sets dst to each run's mean gradient over all the data.
+func (g *cohort) fullGradients(dst []float64) {
+	g.average(dst, nil, nil, SamplingSequential, 0, g.samples)
+	g.count(g.samples, g.samples)
+}
+
+func (g *cohort) count(cost, calls int) { g.cost, g.calls = g.cost+int64(cost), g.calls+int64(calls) }
+
+// average draws n samples for each run, and writes their mean gradient at the iterates to
+// here, and at any other points to there. It works in slices, so that a step of any
+// size takes little memory and can be interrupted.
+func (g *cohort) average(here, there, points []float64, sampling string, position, n int) {
+	slice := samplesInASlice(g.size)
+	runs, share := max(slice/n, 1), min(slice, n)
+	for first := 0; first < len(g.live); first += runs {
+		members := g.live[first:min(first+runs, len(g.live))]
+		from, to := first*g.size, (first+len(members))*g.size
+		for done := 0; done < n; done += share {
+			if g.err = parallel.Yield(g.ctx); g.err != nil {
+				return
+			}
+			count := min(share, n-done)
+			g.picks = resized(g.picks, len(members)*count)
+			for r := range members {
+				members[r].samples.draw(nth(g.picks, count, r), sampling, position+done, g.samples)
+			}
+			if g.addSlice(here[from:to], g.xs[from:to], done, count); points != nil {
+				g.addSlice(there[from:to], points[from:to], done, count)
+			}
 		}
-		if last := len(c.live) - 1; c.live[r].next == len(c.targets) {
-			c.live[r], c.goals[r] = c.live[last], c.goals[last]
-			copy(c.x(r), c.x(last))
-			c.live, c.goals, c.xs = c.live[:last], c.goals[:last], c.xs[:last*c.size]
-		}
-	}
-	c.spent += len(c.live)
-	return len(c.live) > 0
-}
-
-// stopTest gives each run the outcomes that it has earned at step k.
-func (c *cohort) stopTest(k int) {
-	c.verdicts = resized(c.verdicts, len(c.live))
-	c.oracle.judge(c.verdicts, c.xs, c.goals)
-	for r := range c.live {
-		for c.verdicts[r] == below && c.passTarget(r, k) { // one step can pass several
-			c.oracle.judge(c.verdicts[r:r+1], c.x(r), c.goals[r:r+1])
-		}
-		if c.verdicts[r] == diverged {
-			c.record(r, len(c.targets), Diverged, k)
-		}
 	}
 }
 
-// passTarget records that run r has reached its goal, and reports whether it has another.
-func (c *cohort) passTarget(r, k int) bool {
-	next := c.live[r].next + 1
-	c.record(r, next, Reached, k)
-	if next == len(c.targets) {
-		return false
+// addSlice brings the gradients of count picks a run into mean, which is over done of them.
+func (g *cohort) addSlice(mean, xs []float64, done, count int) {
+	if done == 0 {
+		g.oracle.gradients(mean, xs, g.picks)
+		return
 	}
-	c.goals[r] = c.targets[next].epsilon
-	return true
+	g.part = resized(g.part, len(mean))
+	g.oracle.gradients(g.part, xs, g.picks)
+	floats.Sub(g.part, mean)
+	floats.AddScaled(mean, float64(count)/float64(done+count), g.part)
 }
 
-// record gives run r an outcome for each of its open targets before end.
-func (c *cohort) record(r, end int, status Status, k int) {
-	for m := &c.live[r]; m.next < end; m.next++ {
-		c.targets[m.next].outcomes[m.index] = Outcome{status, k, slices.Clone(c.x(r))}
-	}
-}
-
-// drawBatches returns the next batch of each run, one after another.
-func (c *cohort) drawBatches(size int) []int {
-	n := c.problem.Len()
-	if c.method.Sampling != SamplingIID {
-		size = min(size, n-c.position)
-	}
-	c.picks = resized(c.picks, len(c.live)*size)
-	for r := range c.live {
-		c.live[r].samples.draw(nth(c.picks, size, r), c.method.Sampling, c.position, n)
-	}
-	c.position = (c.position + size) % n
-	return c.picks
-}
-
-// gradients returns each run's gradient on its batch, valid until the next call.
-func (c *cohort) gradients(batches []int) []float64 {
-	c.vs = resized(c.vs, len(c.xs))
-	c.oracle.gradients(c.vs, c.xs, batches)
-	if c.method.Gradient == GradientSum {
-		floats.Scale(float64(len(batches)/len(c.live)), c.vs)
-	}
-	return c.vs
-}
-
-// move takes each run along its vector in vs.
-func (c *cohort) move(vs []float64) {
-	if c.method.Retraction == RetractionSecondOrder {
-		c.oracle.Retracts(c.xs, c.xs, vs)
+// move takes each run along factor times its vector in ds.
+func (g *cohort) move(factor float64, ds []float64) {
+	if vs := floats.ScaleTo(g.gs, factor, ds); g.method.Retraction == RetractionSecondOrder {
+		g.oracle.Retracts(g.xs, g.xs, vs)
 	} else {
-		c.oracle.Exps(c.xs, c.xs, vs)
+		g.oracle.Exps(g.xs, g.xs, vs)
 	}
 }
+
+// moveCarrying is move, and transports each run's vector in carried to its new iterate.
+func (g *cohort) moveCarrying(factor float64, ds, carried []float64) {
+	if g.method.Retraction == RetractionExp {
+		g.oracle.ExpsCarrying(g.xs, floats.ScaleTo(g.gs, factor, ds), carried)
+		return
+	}
+	g.others = append(g.others[:0], g.xs...)
+	g.move(factor, ds)
+	g.oracle.Transports(carried, g.others, g.xs, carried)
+}
+
+// approach moves each of ys a share of the way to its run's iterate.
+func (g *cohort) approach(ys []float64, share float64) {
+	g.picks = g.picks[:0]
+	for r := range g.live {
+		g.picks = append(g.picks, r)
+	}
+	g.oracle.MeanLogs(g.gs, ys, g.xs, g.picks)
+	g.oracle.Exps(ys, ys, floats.ScaleTo(g.gs, share, g.gs))
+}
+
+// nth returns part i of a flat slice whose parts have the given size.
+func nth[T any](flat []T, size, i int) []T { return flat[i*size : (i+1)*size : (i+1)*size] }
+
+// dropNth replaces part i by the last part.
+func dropNth[T any](flat []T, size, i int) []T {
+	last := len(flat) - size
+	copy(nth(flat, size, i), flat[last:])
+	return flat[:last]
+}
+
+// resized returns s with length n and undefined contents.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

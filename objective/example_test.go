@@ -32,10 +32,11 @@ func ExampleExperiment() {
 	}
 	experiment := objective.Experiment{Problem: problem, Epsilon: 1.05 * problem.MinLoss()}
 	config := objective.Config{BatchSize: 2, Schedule: objective.Diminishing1, Alpha: 0.3}
-	point, err := experiment.Measure(ctx, config, objective.Runs{Count: 1000}, 0)
+	// All the runs go on until nine of ten are below the target at one step.
+	outcomes, err := experiment.Run(ctx, config, objective.Runs{Count: 1000, Quorum: 900})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%v: %.0f gradient evaluations\n", config, point.SFO)
-	// Output: batch size 2, diminishing1, alpha 0.3: 8 gradient evaluations
+	fmt.Printf("%v: %d gradient evaluations\n", config, outcomes[0].Cost)
+	// Output: batch size 2, diminishing1, alpha 0.3: 144 gradient evaluations
 }

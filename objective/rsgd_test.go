@@ -2,6 +2,7 @@ package objective
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,9 +11,11 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
 
 	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/testenv"
 )
 
 func numbers(t *testing.T, values ...float64) *Centroid {
@@ -26,8 +29,20 @@ func numbers(t *testing.T, values ...float64) *Centroid {
 
 func path(t *testing.T, e Experiment, c Config) (xs []float64) {
 	t.Helper()
-	e.Walk(t.Context(), c, 1, 0, func(_ int, x []float64) { xs = append(xs, x[0]) })
+	testenv.Check(t, e.Walk(t.Context(), c, 1, 0, e.Method.MaxSteps, func(_ int, x []float64) bool {
+		xs = append(xs, x[0])
+		return true
+	}))
 	return xs
+}
+
+func run(t rapid.TB, e Experiment, c Config, runs Runs) []Outcome {
+	t.Helper()
+	outcomes, err := e.Run(context.Background(), c, runs)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outcomes
 }
 
 func TestStepSizes(t *testing.T) {
@@ -36,10 +51,12 @@ func TestStepSizes(t *testing.T) {
 		Diminishing1: {8, 4, 2, 1},
 		Diminishing2: {8, 8, 1, 1.0 / 128},
 		Inverse:      {8, 2, 0.5, 0.125},
+		Cosine:       {8, 4 + 4*math.Cos(3*math.Pi/128), 4 + 4*math.Cos(15*math.Pi/128), 4 + 4*math.Cos(63*math.Pi/128)},
+		Polynomial:   {8, 125.0 / 16, 113.0 / 16, 65.0 / 16},
 	} {
-		c := Config{BatchSize: 3, Schedule: schedule, Alpha: 8}.WithDefaults(13) // an epoch is 5 steps
+		c := Config{BatchSize: 3, Schedule: schedule, Alpha: 8, Horizon: 128}.WithDefaults(13) // an epoch is 5 steps
 		for i, k := range []int{0, 3, 15, 63} {
-			if got := c.StepSize(k); got != want[i] {
+			if got := c.StepSize(k); math.Abs(got-want[i]) > 1e-14 {
 				t.Errorf("%v: step %d has size %g, want %g", c, k, got, want[i])
 			}
 		}
@@ -56,6 +73,9 @@ func TestIteratesOnALine(t *testing.T) {
 		"running mean":      {GradientMean, Config{BatchSize: 1, Schedule: Inverse, Alpha: 0.5, Power: 1}, []float64{0, 2, 3, 6}},
 		"short last batch":  {GradientMean, Config{BatchSize: 2, Schedule: Constant, Alpha: 0.5}, []float64{0, 3, 12, 3}},
 		"batch beyond data": {GradientMean, Config{BatchSize: 9, Schedule: Constant, Alpha: 0.25}, []float64{0, 3, 4.5, 5.25}},
+		"warm-up":           {GradientMean, Config{BatchSize: 3, Schedule: Constant, Alpha: 0.5, Warmup: 3}, []float64{0, 2, 14.0 / 3, 6}},
+		"growing batch":     {GradientMean, Config{BatchSize: 1, Schedule: Constant, Alpha: 0.5, Growth: 1.6, Stage: 1}, []float64{0, 2, 8, 6}},
+		"end of schedule":   {GradientMean, Config{BatchSize: 3, Schedule: Cosine, Alpha: 0.25, Horizon: 2}, []float64{0, 3, 3.75}},
 		"summed gradient":   {GradientSum, Config{BatchSize: 2, Schedule: Constant, Alpha: 0.25}, []float64{0, 3, 7.5, 3}},
 	} {
 		e := Experiment{Problem: p, Method: Method{Sampling: SamplingSequential, Gradient: test.gradient, MaxSteps: 3}}
@@ -83,92 +103,154 @@ func TestShuffleVisitsEachSampleOnceAnEpoch(t *testing.T) {
 	}
 }
 
-// Each step lands on a sample, and one sample in four is below the target: K is geometric.
-func TestMeasureCoversAKnownMean(t *testing.T) {
-	p := numbers(t, 4, 7, 10, 19)
-	e, c := Experiment{Problem: p, Epsilon: p.MinLoss() + 1}, Config{BatchSize: 1, Schedule: Constant, Alpha: 0.5}
-	covered := 0
-	for seed := range uint64(200) {
-		point, err := e.Measure(t.Context(), c, Runs{Seed: seed, Count: 300}, 1)
-		if err != nil || point.Runs != 300 || point.Reached != 1 || point.FinalLoss != p.MinLoss() {
-			t.Fatalf("%+v, %v", point, err)
+func TestCostIsCounted(t *testing.T) {
+	e := Experiment{Problem: numbers(t, 1, 2, 3, 4, 5), Method: Method{Sampling: SamplingSequential}}
+	for name, test := range map[string]struct {
+		config      Config
+		cost, calls int64
+	}{
+		"short last batch":  {Config{BatchSize: 2}, 8, 7},
+		"batch beyond data": {Config{BatchSize: 100}, 400, 20},
+		"growing batch":     {Config{BatchSize: 1, Growth: 2, Stage: 2}, 6, 5},
+		"svrg":              {Config{BatchSize: 1, Optimizer: SVRG, Inner: 3}, 18, 18},
+	} {
+		test.config.Schedule, test.config.Alpha = Constant, 0.1
+		if o := run(t, e, test.config, Runs{Count: 1, MinSteps: 4, MaxSteps: 4})[0]; o.Cost != test.cost || o.Calls != test.calls {
+			t.Errorf("%s: %+v, want the cost %d in %d calls", name, o, test.cost, test.calls)
 		}
-		if point.SFOCI[0] <= 4 && 4 <= point.SFOCI[1] {
-			covered++
-		}
-	}
-	if covered < 180 || covered > 198 {
-		t.Errorf("the 95%% interval covered the mean %d times in 200", covered)
 	}
 }
 
 func TestResultsDoNotDependOnWorkersOrCompany(t *testing.T) {
 	p := cloud(t, rand.New(rand.NewPCG(1, 2)), geometry.SPD{Dim: 3}, 100, 2)
-	e, c := Experiment{Problem: p, Epsilon: 1.05 * p.MinLoss()}, Config{BatchSize: 3, Schedule: Diminishing1, Alpha: 0.3}
-	one, _ := e.Measure(t.Context(), c, Runs{Count: 300}, 1)
-	if many, _ := e.Measure(t.Context(), c, Runs{Count: 300}, 5); one != many || one.Reached != 1 {
-		t.Errorf("one worker: %+v; five: %+v", one, many)
+	e := Experiment{Problem: p, Epsilon: 1.05 * p.MinLoss(), Method: Method{MaxSteps: 100}}
+	for _, optimizer := range Optimizers() {
+		c := Config{BatchSize: 3, Schedule: Diminishing1, Alpha: 0.3, Optimizer: optimizer, Momentum: 0.5, Beta1: 0.5, Inner: 4}.WithDefaults(p.Len())
+		for _, quorum := range []int{0, 60} {
+			if !slices.Equal(run(t, e, c, Runs{Count: 100, Quorum: quorum}), run(t, e, c, Runs{Count: 100, Quorum: quorum, Workers: 5})) {
+				t.Errorf("%s: the outcomes depend on the workers", optimizer)
+			}
+		}
+		// Runs end at different steps, so each optimiser's state must move with its run.
+		for r, together := range run(t, e, c, Runs{Count: 100}) {
+			if alone := run(t, e, c, Runs{First: r, Count: 1})[0]; alone != together {
+				t.Fatalf("%s: run %d gives %+v alone and %+v in company", optimizer, r, alone, together)
+			}
+		}
 	}
-	for r, together := range e.Run(t.Context(), c, Runs{Count: 300}) {
-		if alone := e.Run(t.Context(), c, Runs{First: r, Count: 1})[0]; alone.Steps != together.Steps {
-			t.Fatalf("run %d takes %d steps alone and %d in company", r, alone.Steps, together.Steps)
+}
+
+func TestAHugeBatchIsAveragedInSlices(t *testing.T) {
+	values := make([]float64, 3*samplesInASlice(1)+5)
+	floats.Span(values, 0, 10)
+	e := Experiment{Problem: numbers(t, values...), Method: Method{Sampling: SamplingShuffle, MaxSteps: 1}}
+	if got := path(t, e, Config{BatchSize: len(values), Schedule: Constant, Alpha: 0.5})[1]; math.Abs(got-5) > 1e-9 {
+		t.Errorf("one step on all the data ends at %g", got)
+	}
+}
+
+// cancelling ends its context in its first gradient.
+type cancelling struct {
+	Problem
+	cancel  func()
+	samples *int
+}
+
+func (p cancelling) Gradient(dst, x []float64, batch []int) {
+	p.cancel()
+	*p.samples += len(batch)
+	p.Problem.Gradient(dst, x, batch)
+}
+
+func TestAStepCanBeInterrupted(t *testing.T) {
+	for _, quorum := range []int{0, 1} {
+		ctx, cancel := context.WithCancel(t.Context())
+		p := cancelling{numbers(t, 1, 5), cancel, new(int)}
+		outcomes, err := Experiment{Problem: p, Epsilon: 4.1}.Run(ctx, Config{BatchSize: MaxBatchSize, Schedule: Constant, Alpha: 0.5}, Runs{Count: 2, Quorum: quorum})
+		if !errors.Is(err, context.Canceled) || *p.samples > samplesInASlice(1) || outcomes[0].Status != Abandoned {
+			t.Errorf("%v after %d samples, with %+v", err, *p.samples, outcomes)
 		}
 	}
 }
 
 func TestWaysThatARunEnds(t *testing.T) {
-	cancelled, cancel := context.WithCancel(t.Context())
-	cancel()
 	for _, m := range []geometry.Symmetric{geometry.SPD{Dim: 1}, geometry.SPD{Dim: 4}, geometry.Poincare{Dim: 3}} {
 		p := cloud(t, rand.New(rand.NewPCG(1, 2)), m, 50, 1)
-		check := func(ctx context.Context, alpha float64, budget int, status Status, steps int) {
+		check := func(alpha float64, runs Runs, status Status, steps int) {
 			t.Helper()
 			e := Experiment{Problem: p, Method: Method{MaxSteps: 200}, Epsilon: 1.2 * p.MinLoss()}
-			for _, o := range e.Run(ctx, Config{BatchSize: 8, Schedule: Constant, Alpha: alpha}, Runs{Count: 10, Budget: budget}) {
+			runs.Count = 10
+			for _, o := range run(t, e, Config{BatchSize: 8, Schedule: Constant, Alpha: alpha}, runs) {
 				if o.Status != status || steps >= 0 && o.Steps != steps {
-					t.Errorf("%T, alpha %g: %v at step %d, want %v", m, alpha, o.Status, o.Steps, status)
+					t.Errorf("%T, alpha %g, %+v: %v at step %d, want %v", m, alpha, runs, o.Status, o.Steps, status)
 				}
 			}
 		}
-		check(t.Context(), 0.2, 0, Reached, -1)
-		check(t.Context(), 50, 0, Diverged, -1)
-		check(t.Context(), 1e-9, 0, OutOfSteps, 200)
-		check(t.Context(), 1e-9, 70, OutOfSteps, 7)
-		check(cancelled, 0.2, 0, Cancelled, 0)
+		check(0.2, Runs{}, Reached, -1)
+		check(0.05, Runs{Quorum: 10}, Reached, -1)
+		check(0.02, Runs{MinSteps: 300, MaxSteps: 300}, Reached, 300)
+		check(50, Runs{}, Diverged, -1)
+		check(50, Runs{Quorum: 1}, Diverged, -1)
+		check(1e-9, Runs{}, OutOfSteps, 200)
+		check(1e-9, Runs{MaxCost: 56}, OutOfSteps, 7)
+		check(1e-9, Runs{Quorum: 9, MaxCost: 56}, Abandoned, 7)
 	}
 }
 
 func TestAStepAllocatesNothing(t *testing.T) {
-	p := cloud(t, rand.New(rand.NewPCG(1, 2)), geometry.SPD{Dim: 5}, 50, 1)
-	c := Config{BatchSize: 3, Schedule: Constant, Alpha: 0.5}
-	runs := newCohort(Experiment{Problem: p, Method: Method{MaxSteps: 500}, Epsilon: p.MinLoss()}, Runs{Count: 5}, []float64{p.MinLoss()}, nil)
-	if n := testing.AllocsPerRun(3, func() {
-		runs.enlist(0, 5)
-		descend(t.Context(), runs, c)
-	}); n > 20 {
-		t.Errorf("%g allocations in 500 steps", n)
+	for _, m := range []geometry.Symmetric{geometry.SPD{Dim: 5}, geometry.Poincare{Dim: 3}} {
+		e := Experiment{Problem: cloud(t, rand.New(rand.NewPCG(1, 2)), m, 50, 1)}
+		for _, optimizer := range Optimizers() {
+			c := Config{BatchSize: 3, Schedule: Constant, Alpha: 0.05, Optimizer: optimizer}.WithDefaults(50)
+			runs := newCohort(t.Context(), e, c, Runs{}, 0, 5)
+			if n := testing.AllocsPerRun(3, func() { _ = runs.advance(runs.steps + 100) }); n > 0 {
+				t.Errorf("%T, %s: %g allocations in 100 steps", m, optimizer, n)
+			}
+		}
+	}
+}
+
+type embedded struct{ *Centroid }
+
+type doubled struct{ *Centroid }
+
+func (p doubled) Gradient(dst, x []float64, batch []int) {
+	p.Centroid.Gradient(dst, x, batch)
+	floats.Scale(2, dst)
+}
+
+func TestEmbeddingACentroidKeepsItsStopTestOrIsRefused(t *testing.T) {
+	p := numbers(t, 1, 5)
+	if _, fast := newOracle(t.Context(), embedded{p}).(*centroidOracle); !fast || !(Experiment{Problem: embedded{p}, Epsilon: 5}).Hints().Centroid {
+		t.Error("a struct that embeds a centroid has lost what that can do")
+	}
+	if err := (Experiment{Problem: doubled{p}}).Validate(); !invalid.Is(err) {
+		t.Errorf("a struct with a gradient of its own: %v", err)
 	}
 }
 
 func TestTarget(t *testing.T) {
 	p, flat := numbers(t, 1, 5), numbers(t, 3, 3)
 	for _, test := range []struct {
-		problem            Problem
-		epsilon, gap, want float64
-		refusal            string
+		problem                    Problem
+		epsilon, gap, excess, want float64
+		refusal                    string
 	}{
 		{problem: p, want: 4.04},
 		{problem: p, gap: 1, want: 8},
 		{problem: p, epsilon: 5, want: 5},
 		{problem: flat, epsilon: 1e-9, want: 1e-9},
+		{problem: flat, excess: 0.5, want: 0.5},
+		{problem: struct{ Problem }{p}, epsilon: -3, want: -3},
+		{problem: numbers(t, 3, math.Nextafter(3, 4)), refusal: "only by rounding"},
 		{problem: p, epsilon: 4, refusal: "f* = 4"},
 		{problem: p, epsilon: 5, gap: 1, refusal: "give only one"},
 		{problem: p, gap: -1, refusal: "gap is -1"},
 		{problem: p, epsilon: math.NaN(), refusal: "epsilon is NaN"},
-		{problem: flat, refusal: "give --epsilon"},
+		{problem: flat, refusal: "or `epsilon`"},
 		{problem: struct{ Problem }{p}, gap: 1, refusal: "MinLoss"},
 	} {
-		got, err := Target(test.problem, test.epsilon, test.gap)
+		got, err := Target{test.epsilon, test.gap, test.excess}.Loss(test.problem)
 		if got != test.want || invalid.Is(err) != (test.refusal != "") || !strings.Contains(fmt.Sprint(err), test.refusal) {
 			t.Errorf("epsilon %g, gap %g: %g, %v", test.epsilon, test.gap, got, err)
 		}
@@ -186,8 +268,11 @@ func TestValidationNamesTheCause(t *testing.T) {
 		t.Fatal(err)
 	}
 	for cause, err := range map[string]error{
-		"batch size": with(func(c *Config) { c.BatchSize = 0 }),
-		"schedule":   with(func(c *Config) { c.Schedule = "cosine" }),
+		"batch_size": with(func(c *Config) { c.BatchSize = 0 }),
+		"schedule":   with(func(c *Config) { c.Schedule = "linear" }),
+		"horizon":    with(func(c *Config) { c.Schedule = Cosine }),
+		"optimizer":  with(func(c *Config) { c.Optimizer = "lion" }),
+		"confidence": Rule{Confidence: 1}.Validate(),
 		"alpha":      with(func(c *Config) { c.Alpha = math.Inf(1) }),
 		"gamma":      with(func(c *Config) { c.Gamma = 1 }),
 		"period":     with(func(c *Config) { c.Period = -1 }),
@@ -216,15 +301,18 @@ func BenchmarkStep(b *testing.B) {
 			gradient = float64(b.Elapsed()) / float64(b.N*len(batch))
 			b.ReportMetric(gradient, "ns/op")
 		})
-		b.Run(fmt.Sprintf("d=%d/step", d), func(b *testing.B) {
-			e, steps := Experiment{Problem: p, Epsilon: 1.01 * p.MinLoss()}, 0
-			for seed := uint64(0); b.Loop(); seed++ {
-				for _, o := range e.Run(b.Context(), Config{BatchSize: 1, Schedule: Diminishing1, Alpha: 0.2}, Runs{Seed: seed, Count: 128}) {
-					steps += o.Steps
+		for _, optimizer := range []string{RSGD, Momentum} {
+			b.Run(fmt.Sprintf("d=%d/%s", d, optimizer), func(b *testing.B) {
+				e, steps := Experiment{Problem: p, Epsilon: 1.01 * p.MinLoss()}, 0
+				c := Config{BatchSize: 1, Schedule: Diminishing1, Alpha: 0.2, Optimizer: optimizer, Momentum: 0.1}.WithDefaults(p.Len())
+				for seed := uint64(0); b.Loop(); seed++ {
+					for _, o := range run(b, e, c, Runs{Seed: seed, Count: 128, MaxCost: 1e9}) {
+						steps += o.Steps
+					}
 				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(steps), "ns/op")
-			b.ReportMetric(float64(b.Elapsed())/float64(steps)/gradient, "gradients/step")
-		})
+				b.ReportMetric(float64(b.Elapsed())/float64(steps), "ns/op")
+				b.ReportMetric(float64(b.Elapsed())/float64(steps)/gradient, "gradients/step")
+			})
+		}
 	}
 }

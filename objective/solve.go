@@ -31,7 +31,7 @@ const (
 // unlike the loss, that can be seen down to the last digits.
 func (c *Centroid) solve(ctx context.Context, o SolveOptions) error {
 	if slices.Equal(c.points[c.size:], c.points[:len(c.points)-c.size]) {
-		c.optimum = c.Sample(0) // all points are one, and f* is exactly 0
+		c.optimum, c.reach.stretch = c.Sample(0), 1 // all points are one, and f* is exactly 0
 		return nil
 	}
 	x, y, v := c.firstGuess(), make([]float64, c.size), make([]float64, c.size)
@@ -64,16 +64,14 @@ func (c *Centroid) solve(ctx context.Context, o SolveOptions) error {
 	}
 	c.optimum, c.gradientNorm = x, 2*length
 	if !(length <= acceptable) {
-		return fmt.Errorf("%w: the gradient norm is %.2g after %d passes, because the points are too far apart for float64; for matrices, try --shrink",
+		return fmt.Errorf("%w: the gradient norm is %.2g after %d passes, because the points are too far apart for float64; for matrices, try `shrink`",
 			ErrNotConverged, c.gradientNorm, c.passes)
 	}
-	loss, err := c.meanOverData(ctx, o.Workers, func(o *centroidOracle, points []float64) []float64 {
-		return []float64{o.sumSquares(x, points)}
-	})
+	means, err := c.meanOverData(ctx, o.Workers, func(o *centroidOracle, points []float64) []float64 { return o.sumDistances(x, points) })
 	if err != nil {
 		return err
 	}
-	c.minLoss = loss[0]
+	c.minLoss, c.reach = means[0], reachMeans{means[1], means[2]}
 	return nil
 }
 
@@ -107,7 +105,7 @@ func (c *Centroid) meanOverData(ctx context.Context, workers int, sum func(*cent
 	shares := slices.Collect(slices.Chunk(c.points, (c.Len()/(mostShares*lanes)+1)*lanes*c.size))
 	sums := make([][]float64, len(shares))
 	err := parallel.For(ctx, len(shares), workers, func(i int) error {
-		o := c.oracle()
+		o := c.scratch(ctx)
 		defer o.release()
 		sums[i] = sum(o, shares[i])
 		return nil

@@ -1,6 +1,7 @@
 package objective
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -26,27 +27,49 @@ import (
 //
 // That gives the first bracket; taylor.go has closer ones.
 
-// judge implements oracle. Most points are settled by their chords from x*.
-func (o *centroidOracle) judge(dst []verdict, xs, targets []float64) {
+// judge implements oracle. Most points are settled by their chords from x*. Of the rest,
+// the farthest go first, as they are the likeliest to use up what is spare.
+func (o *centroidOracle) judge(dst []verdict, xs, targets []float64, spare int) {
 	b := o.bounds()
-	o.squares, o.doubtful, o.logs = resized(o.squares, len(targets)), o.doubtful[:0], o.logs[:0]
-	o.SquaredChords(o.squares, o.optimum, xs)
+	o.chords, o.doubtful = resized(o.chords, len(targets)), o.doubtful[:0]
+	o.SquaredChords(o.chords, o.optimum, xs)
 	for i, target := range targets {
-		least, most := b.distanceByChord(o.squares[i])
-		if dst[i] = b.judgeByDistance(least, most, target-o.minLoss); dst[i] == undecided {
-			o.doubtful, o.logs = append(o.doubtful, i), append(o.logs, nth(xs, o.size, i)...)
+		least, most := b.distanceByChord(o.chords[i])
+		switch dst[i] = b.judgeByDistance(least, most, target-o.minLoss); {
+		case math.IsNaN(xs[i*o.size]):
+			dst[i], spare = diverged, spare-1
+		case dst[i] == undecided:
+			o.doubtful = append(o.doubtful, i)
+		case dst[i] == above:
+			spare--
 		}
 	}
-	o.Logs(o.logs, o.optimum, o.logs)
-	for j, i := range o.doubtful {
-		dst[i] = o.judgeClosely(nth(xs, o.size, i), nth(o.logs, o.size, j), targets[i])
+	if spare >= 0 && spare < len(o.doubtful) {
+		slices.SortFunc(o.doubtful, func(i, j int) int { return cmp.Compare(o.chords[j], o.chords[i]) })
+	}
+	const lanes = 16
+	for some := range slices.Chunk(o.doubtful, lanes) {
+		if spare < 0 {
+			return
+		}
+		o.logs = o.logs[:0]
+		for _, i := range some {
+			o.logs = append(o.logs, nth(xs, o.size, i)...)
+		}
+		o.Logs(o.logs, o.optimum, o.logs)
+		for j := 0; j < len(some) && spare >= 0; j++ {
+			i := some[j]
+			if dst[i] = o.judgeClosely(nth(xs, o.size, i), nth(o.logs, o.size, j), targets[i]); dst[i] != below {
+				spare--
+			}
+		}
 	}
 }
 
 // judgeClosely judges x = Exp(x*, v).
 func (o *centroidOracle) judgeClosely(x, v []float64, target float64) verdict {
 	b, r, excess := o.bounds(), math.Sqrt(geometry.Inner(v, v)), target-o.minLoss
-	if math.IsNaN(r) || math.IsInf(r, 0) {
+	if !finite(r) {
 		return diverged
 	}
 	if found := b.judgeByDistance(r, r, excess); found != undecided {
@@ -65,28 +88,56 @@ func (o *centroidOracle) judgeClosely(x, v []float64, target float64) verdict {
 			return found
 		}
 	}
-	b.taylor.grow()
+	b.taylor.grow(o.ctx)
 	return verdictOn(o.loss(x), target)
+}
+
+func (o *centroidOracle) lossToShow(x []float64, tolerance float64) float64 {
+	const manySamples = 1 << 16
+	if o.Len() > manySamples {
+		return o.closeLoss(x, tolerance)
+	}
+	return o.loss(x)
 }
 
 // closeLoss returns f(x) to a relative tolerance, and needs no pass for an x near x*. It
 // leaves the third derivative alone: when that is at hand depends on timing, and no result may.
-func (c *Centroid) closeLoss(x []float64, tolerance float64) float64 {
-	if t := c.bounds().taylor; c.size <= largestCubic {
-		v := make([]float64, c.size)
-		c.manifold.Log(v, c.optimum, x)
-		if low, high := t.expand(v, 2).bracket(c.manifold.Spread(v)); high-low < 2*tolerance*(c.minLoss+low) {
-			return c.minLoss + (low+high)/2
+func (o *centroidOracle) closeLoss(x []float64, tolerance float64) float64 {
+	if t := o.bounds().taylor; o.size <= largestCubic && len(t.differences) > 0 {
+		v := make([]float64, o.size)
+		o.manifold.Log(v, o.optimum, x)
+		if low, high := t.expand(v, 2).bracket(o.manifold.Spread(v)); high-low < 2*tolerance*(o.minLoss+low) {
+			return o.minLoss + (low+high)/2
 		}
 	}
-	return c.Loss(x)
+	return o.loss(x)
+}
+
+// reachMeans are the means over the data of bounds on stretch(m_i) and on its derivative.
+type reachMeans struct{ stretch, slope float64 }
+
+// sumDistances returns the sums over points of the squared distance from x, and of the two
+// terms of reachMeans. It avoids tanh, which would slow the solver: stretch² is
+// m² + (m/sinh m)², and (sinh m / m)² is at least 1 + m²/3.
+func (o *centroidOracle) sumDistances(x, points []float64) []float64 {
+	var squares, stretches, slopes float64
+	curvature := -o.manifold.Curvature()
+	for part := range o.parts(points) {
+		distances := o.squaredDistances(x, part)
+		squares += floats.Sum(distances)
+		for _, squared := range distances {
+			m2 := curvature * squared
+			stretches += math.Sqrt(m2 + 1/(1+m2/3))
+			slopes += min(2*math.Sqrt(m2)/3, 1)
+		}
+	}
+	return []float64{squares, stretches, slopes}
 }
 
 // bounds bracket f(x) - f*.
 type bounds struct {
 	rootCurvature float64 // √|κ|
-	// Means over the data, of stretch(m_i) and of a bound on its derivative.
-	stretch, slope float64
+	reachMeans
 	// noise bounds the error of a computed mean Log, that of x* included. The
 	// others follow from it, for a loss and a squared chord.
 	noise, lossNoise, chordNoise float64
@@ -102,31 +153,21 @@ func stretch(m float64) float64 {
 }
 
 func (c *Centroid) newBounds() *bounds {
-	o := c.oracle()
-	defer o.release()
-	b := &bounds{rootCurvature: math.Sqrt(-c.manifold.Curvature())}
-	for some := range slices.Chunk(c.points, part*c.size) {
-		for _, squared := range o.squaredDistances(c.optimum, some) {
-			reach := b.rootCurvature * math.Sqrt(squared)
-			b.stretch += stretch(reach)
-			b.slope += min(2*reach/3, 1)
-		}
-	}
-	b.stretch, b.slope = b.stretch/float64(c.Len()), b.slope/float64(c.Len())
+	b := &bounds{rootCurvature: math.Sqrt(-c.manifold.Curvature()), reachMeans: c.reach}
 	// The solver ran until rounding stopped it, or nearly, so what it left of the
 	// gradient shows the size of the rounding errors on this data. With few
 	// coordinates it can be small by luck, so it is not the only witness.
 	const leastRounding = 64 * 0x1p-52
-	b.noise = 16 * max(c.gradientNorm, c.grain(), leastRounding)
+	b.noise = 16 * max(c.gradientNorm, c.roundoff(), leastRounding)
 	b.lossNoise = 2 * b.noise * math.Sqrt(c.minLoss)
 	b.chordNoise = 4 * b.noise * float64(c.size)
 	b.taylor = newTaylor(c, b)
 	return b
 }
 
-// grain measures how coarsely float64 holds the points around x*, which it does worse
+// roundoff measures how coarsely float64 holds the points around x*, which it does worse
 // far from the origin: it steps there and back in a few directions.
-func (c *Centroid) grain() (largest float64) {
+func (c *Centroid) roundoff() (largest float64) {
 	v, x := make([]float64, c.size), make([]float64, c.size)
 	for turn := range 4 {
 		for i := range v {
@@ -138,6 +179,9 @@ func (c *Centroid) grain() (largest float64) {
 	}
 	return largest
 }
+
+// lossRoundoff is the error of a loss near f*.
+func (c *Centroid) lossRoundoff() float64 { return c.bounds().slack(c.bounds().noise) }
 
 // slack covers rounding, and the gradient at the computed x* not being quite zero.
 func (b *bounds) slack(r float64) float64 { return b.lossNoise + 4*b.noise*r }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -56,7 +57,7 @@ func TestBoundsBracketTheLoss(t *testing.T) {
 		c, random := drawCloud(t)
 		b, x := c.bounds(), make([]float64, c.size)
 		for range b.taylor.differences {
-			b.taylor.grow()
+			b.taylor.grow(t.Context())
 		}
 		for range 100 {
 			r := math.Exp(2 - 9*random.Float64())
@@ -67,7 +68,7 @@ func TestBoundsBracketTheLoss(t *testing.T) {
 				t.Fatalf("at distance %g, f - f* = %g is outside [%g, %g]", r, excess, low, high)
 			}
 			var chord [1]float64
-			c.oracle().SquaredChords(chord[:], c.optimum, x)
+			c.scratch(t.Context()).SquaredChords(chord[:], c.optimum, x)
 			if least, most := b.distanceByChord(chord[0]); !(least <= r && r <= most*(1+1e-12)) { // Exp rounds too
 				t.Fatalf("distance %g is outside its chord's [%g, %g]", r, least, most)
 			}
@@ -77,7 +78,7 @@ func TestBoundsBracketTheLoss(t *testing.T) {
 					t.Fatalf("at distance %g, f - f* = %g is outside [%g, %g], of order %d", r, excess, low, high, order)
 				}
 			}
-			if got := c.closeLoss(x, 1e-4); math.Abs(got/(c.minLoss+excess)-1) > 1e-4 {
+			if got := c.scratch(t.Context()).closeLoss(x, 1e-4); math.Abs(got/(c.minLoss+excess)-1) > 1e-4 {
 				t.Fatalf("at distance %g, closeLoss is %g and the loss %g", r, got, c.minLoss+excess)
 			}
 		}
@@ -117,7 +118,7 @@ func TestVerdictsAllowForRoundingFarFromTheOrigin(t *testing.T) {
 			c.manifold.Exp(x, c.optimum, randomVector(random, 1, math.Exp(-6*random.Float64())))
 			loss := c.Loss(x)
 			hair := 1e-9 * (loss - c.minLoss)
-			c.oracle().judge(verdicts, []float64{x[0], x[0]}, []float64{loss - hair, loss + hair})
+			c.scratch(t.Context()).judge(verdicts, []float64{x[0], x[0]}, []float64{loss - hair, loss + hair}, 2)
 			if verdicts[0] != above || verdicts[1] != below {
 				t.Fatalf("the verdicts on targets just below and above the loss are %+v", verdicts)
 			}
@@ -126,7 +127,10 @@ func TestVerdictsAllowForRoundingFarFromTheOrigin(t *testing.T) {
 }
 
 // bruteForce hides that a problem is a centroid, so that each step evaluates the loss.
-type bruteForce struct{ *Centroid }
+type bruteForce struct {
+	Problem
+	sampled
+}
 
 func TestStepsEqualBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -140,12 +144,13 @@ func TestStepsEqualBruteForce(t *testing.T) {
 		// Longer steps are chaotic on spread data, where a last digit decides the path.
 		config := Config{
 			BatchSize: rapid.IntRange(1, 6).Draw(t, "batch"), Alpha: rapid.Float64Range(0.05, 0.15).Draw(t, "alpha"),
-			Schedule: rapid.SampledFrom(Schedules()).Draw(t, "schedule"),
+			Schedule: rapid.SampledFrom(Schedules()).Draw(t, "schedule"), Horizon: 50,
 		}.WithDefaults(c.Len())
 		targets, runs := []float64{1.03 * c.minLoss, 2.1 * c.minLoss, 1.3 * c.minLoss}, Runs{Seed: 1, Count: 9}
-		got := Experiment{Problem: c, Method: method}.RunTargets(t.Context(), config, runs, targets)
+		got, _ := Experiment{Problem: c, Method: method}.RunTargets(t.Context(), config, runs, targets)
 		for i, epsilon := range targets {
-			for r, want := range (Experiment{bruteForce{c}, method, epsilon}).Run(t.Context(), config, runs) {
+			checkQuorum(t, Experiment{c, method, epsilon}, Experiment{bruteForce{c, c}, method, epsilon}, config)
+			for r, want := range run(t, Experiment{bruteForce{c, c}, method, epsilon}, config, runs) {
 				// A run that diverges may overflow one quantity a step before another.
 				if o := got[i][r]; (o.Status == Reached || want.Status == Reached) && (o.Status != want.Status || o.Steps != want.Steps) {
 					t.Fatalf("target %d, run %d: %v at step %d, by brute force %v at %d", i, r, o.Status, o.Steps, want.Status, want.Steps)
@@ -155,9 +160,35 @@ func TestStepsEqualBruteForce(t *testing.T) {
 	})
 }
 
+// checkQuorum compares the step at which 7 runs of 9 are below the target with a count of every loss at every step.
+func checkQuorum(t *rapid.T, e, brute Experiment, c Config) {
+	const runs, quorum, steps = 9, 7, 20
+	var below [steps + 1]int
+	for r := range runs {
+		_ = brute.Walk(t.Context(), c, 1, r, steps, func(k int, x []float64) bool {
+			if brute.Problem.Loss(x) < e.Epsilon {
+				below[k]++
+			}
+			return true
+		})
+	}
+	want := slices.IndexFunc(below[:], func(n int) bool { return n >= quorum })
+	for _, e := range []Experiment{e, brute} {
+		reached, outcomes := 0, run(t, e, c, Runs{Seed: 1, Count: runs, Quorum: quorum, MaxSteps: steps})
+		for _, o := range outcomes {
+			if o.Status == Reached {
+				reached++
+			}
+		}
+		if want < 0 && reached > 0 || want >= 0 && (outcomes[0].Steps != want || reached != below[want]) {
+			t.Fatalf("%T: %d runs reached the target at step %d, but the counts are %v", e.Problem, reached, outcomes[0].Steps, below)
+		}
+	}
+}
+
 func TestDivergenceIsSeenWhateverTheTarget(t *testing.T) {
 	e := Experiment{Problem: cloud(t, rand.New(rand.NewPCG(1, 2)), geometry.SPD{Dim: 3}, 20, 2)} // a target below f*
-	if o := e.Run(t.Context(), Config{BatchSize: 1, Schedule: Constant, Alpha: 50}, Runs{Count: 1})[0]; o.Status != Diverged {
+	if o := run(t, e, Config{BatchSize: 1, Schedule: Constant, Alpha: 50}, Runs{Count: 1})[0]; o.Status != Diverged {
 		t.Errorf("%v at step %d", o.Status, o.Steps)
 	}
 }
@@ -166,7 +197,7 @@ func TestFewStepsNeedAPassOverTheData(t *testing.T) {
 	c := cloud(t, rand.New(rand.NewPCG(1, 2)), geometry.SPD{Dim: 5}, 500, 2)
 	const runs = 4000
 	e := Experiment{Problem: c, Epsilon: 1.01 * c.minLoss}
-	e.Run(t.Context(), Config{BatchSize: 1, Schedule: Inverse, Alpha: 0.5, Power: 1}, Runs{Count: runs})
+	run(t, e, Config{BatchSize: 1, Schedule: Inverse, Alpha: 0.5, Power: 1}, Runs{Count: runs})
 	if passes := c.bounds().taylor.begun.Load() / differencesAPass; passes == 0 || passes > runs/25 {
 		t.Errorf("%d passes in %d runs", passes, runs)
 	}

@@ -1,6 +1,7 @@
 package objective
 
 import (
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -8,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
 // The closer brackets take e(0), and on small manifolds e'(0), from the derivatives
@@ -88,7 +90,8 @@ func newTaylor(c *Centroid, b *bounds) *taylor {
 		second: 1.5 * b.rootCurvature * (b.stretch - 1),
 		third:  1.5 * b.rootCurvature * b.rootCurvature * ((b.stretch-1)*2/3 + b.stretch/6),
 	}
-	if c.size > largestQuadratic {
+	const longestPass = 0.3 // seconds, since nothing interrupts these
+	if c.size > largestQuadratic || float64(c.Len())*gradientSeconds(c.size) > longestPass {
 		return t
 	}
 	// The step balances the truncation and the noise in the highest derivative.
@@ -136,7 +139,7 @@ func (t *taylor) gradient(c *Centroid, axes ...int) []float64 {
 	for _, axis := range axes {
 		y[axis] += t.step
 	}
-	o := c.oracle()
+	o := c.scratch(context.Background()) // The result is shared, so it must be whole.
 	defer o.release()
 	o.Exps(y, c.optimum, y)
 	sum := o.sumLogs(y, c.points)
@@ -147,8 +150,8 @@ func (t *taylor) gradient(c *Centroid, axes ...int) []float64 {
 const differencesAPass = 4
 
 // grow computes the next few differences, if any are missing.
-func (t *taylor) grow() {
-	for range differencesAPass {
+func (t *taylor) grow(ctx context.Context) {
+	for i := 0; i < differencesAPass && parallel.Yield(ctx) == nil; i++ {
 		if next := int(t.begun.Add(1)) - 1; next < len(t.differences) {
 			t.differences[next]()
 			t.ended.Add(1)

@@ -1,12 +1,17 @@
 package tuner
 
 import (
+	"cmp"
+	"math"
+
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
 )
 
-// Answer is what a study has found. Every point in it was measured on fresh
-// seeds, which took no part in choosing it.
+// Answer is what a study has found. Once the study is done, every point in it was
+// measured on fresh seeds, which took no part in choosing it.
 type Answer struct {
 	Study string `json:"study"`
 	// State is queued, running, done, cancelled or failed.
@@ -16,39 +21,92 @@ type Answer struct {
 	Trials      int   `json:"trials"`
 	Budget      int   `json:"budget"`
 	OracleCalls int64 `json:"oracle_calls"`
-	// MinLoss is f*, or zero if the problem does not know it.
+	// AnsweredAt is the number of trials that the answer rests on.
+	AnsweredAt int `json:"answered_at"`
+
+	// MinLoss is f*, or zero if the problem does not know it. Gap is Epsilon/MinLoss - 1, if f* is positive.
 	MinLoss float64 `json:"min_loss"`
 	Epsilon float64 `json:"epsilon"`
+	Gap     float64 `json:"gap,omitempty"`
+	objective.Rule
+	Optimizer string `json:"optimizer"`
+	objective.Method
 
-	// CriticalBatchSize is the batch size of Best, and zero while there is none.
-	CriticalBatchSize int `json:"critical_batch_size"`
-	// TiedBatchSizes are the other measured batch sizes that cannot be told from it.
-	TiedBatchSizes []int `json:"tied_batch_sizes,omitempty"`
-	// KneeBatchSize is the largest batch size that costs at most twice as much as Best.
-	KneeBatchSize float64 `json:"knee_batch_size"`
-	// Best is the cheapest configuration, or nil if none reached the target.
+	// Best is the cheapest configuration, or nil if none reached the target. Under a
+	// budget, a near tie goes to the fewer steps.
 	Best *objective.Point `json:"best"`
+	// Update says in words and formulas how to run Best.
+	Update string `json:"update,omitempty"`
+	// CriticalBatchSize is the batch size of Best, or zero if no other was tried.
+	CriticalBatchSize int `json:"critical_batch_size"`
+	// TiedBatchSizes are the other measured batch sizes that are as cheap.
+	TiedBatchSizes []int `json:"tied_batch_sizes,omitempty"`
+	// Knee has the fewest steps among the points that cost at most twice the least.
+	Knee          *objective.Point `json:"knee,omitempty"`
+	KneeBatchSize float64          `json:"knee_batch_size"`
 	// Frontier holds the best point of each schedule at each power-of-two batch size.
 	Frontier []objective.Point `json:"frontier"`
 	// Curves holds one run of each schedule's best configuration.
 	Curves []Curve `json:"curves,omitempty"`
 
-	// RunningMean and PredictedSFO, which is f*/(epsilon - f*), are yardsticks for a centroid.
-	RunningMean  *objective.Point `json:"running_mean,omitempty"`
-	PredictedSFO float64          `json:"predicted_sfo,omitempty"`
+	// These are baselines for a centroid. ShuffledEpoch is the running mean of each sample
+	// once, if that is as cheap as Best; ExactSFO is the cost of the centroid to full
+	// precision; and PredictedSFO is f*/(epsilon - f*).
+	ShuffledEpoch *objective.Point `json:"shuffled_epoch,omitempty"`
+	ExactSFO      float64          `json:"exact_sfo,omitempty"`
+	RunningMean   *objective.Point `json:"running_mean,omitempty"`
+	PredictedSFO  float64          `json:"predicted_sfo,omitempty"`
 
-	// Notes are warnings and advice, in whole sentences.
+	// Notes are warnings and advice, in whole sentences. They name settings as `key`.
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"`
 }
 
-// Curve is the loss along one run, at the steps round(2^(i/2)) and at its first and last.
+// Curve is the loss along one run, at the steps that CurveStep gives and at its first and last.
 type Curve struct {
 	Schedule string    `json:"schedule"`
 	Steps    []int     `json:"steps"`
 	Loss     []float64 `json:"loss"`
 }
 
+// CurveStep returns the first rounded power of √2 from step on.
+func CurveStep(step int) int {
+	for i := 0.0; ; i++ {
+		if k := int(math.Round(math.Exp2(i / 2))); k >= step {
+			return k
+		}
+	}
+}
+
 // Describe returns a stored answer with what follows from its study's spec and from the
 // source of its data, which is nil if that is not known.
-func (a Answer) Describe(Spec, *dataset.Source) Answer { return a }
+func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
+	spec = spec.WithPreset()
+	if a.Stop == "" { // Format 1 kept none of these.
+		a.setSpec(spec, spec.Method.WithDefaults())
+	}
+	if source == nil {
+		source = &dataset.Source{}
+		if a.Data != "built-in" {
+			source.Paths = []string{a.Data}
+		}
+	}
+	for _, p := range []**objective.Point{&a.Best, &a.Knee} {
+		if *p != nil {
+			*p = new(**p)
+			(*p).Command = a.command(spec, *source, **p)
+		}
+	}
+	return a
+}
+
+func (a *Answer) setSpec(spec Spec, m objective.Method) {
+	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), cmp.Or(spec.Optimizer, objective.RSGD), m, spec.Gap
+	if a.Gap == 0 && a.MinLoss > 0 {
+		a.Gap = text.Significant(a.Epsilon/a.MinLoss-1, 6)
+	}
+}
+
+func (a Answer) criterion() stats.Criterion {
+	return stats.Criterion{Rule: a.Rule.WithDefaults(), Deterministic: a.Deterministic()}
+}

@@ -3,77 +3,129 @@ package tuner
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/c-bata/goptuna"
-
+	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective"
+	"github.com/critbatch/critbatch/objective/dataset"
 )
 
 func hasNote(a Answer, words string) bool {
 	return slices.ContainsFunc(a.Notes, func(note string) bool { return strings.Contains(note, words) })
 }
 
-func point(schedule string, batchSize int, sfo, margin float64) objective.Point {
+func point(schedule string, batchSize int, steps, reached float64) objective.Point {
+	sfo := steps * float64(batchSize)
 	return objective.Point{
 		Config: objective.Config{Schedule: schedule, BatchSize: batchSize, Alpha: 0.25},
-		Runs:   100, Reached: 1, Steps: sfo / float64(batchSize), SFO: sfo, SFOCI: [2]float64{sfo - margin, sfo + margin},
+		Runs:   100, Reached: reached, ReachedCI: [2]float64{reached - 0.05, reached + 0.04}, Steps: steps, SFO: sfo, SFOCI: [2]float64{sfo, sfo},
 	}
 }
 
-func TestKnee(t *testing.T) {
+func TestTheKneeHasTheFewestStepsWithinTwiceTheLeastCost(t *testing.T) {
 	for _, test := range []struct {
-		costs []float64 // at batch sizes 1, 2, 4, ...
-		want  float64
+		steps    []float64 // at batch sizes 1, 2, 4, ...
+		stepCost float64
+		want     int
 	}{
-		{[]float64{10, 10, 40}, 2 * math.Sqrt2},
-		{[]float64{10, 20, 40}, 2},
-		{[]float64{10, 30, 20, 80}, 4},
-		{[]float64{10, 12, 14}, 4},
-		{[]float64{0, 0, 4}, 2},
+		{[]float64{10, 5, 10}, 0, 2},
+		{[]float64{10, 15, 5, 10}, 0, 4},
+		{[]float64{4, 2, 1, 1}, 0, 4},
+		{[]float64{10, 8, 7, 6}, 0, 2},
+		{[]float64{10, 8, 7, 6}, 20, 8},
 	} {
-		var frontier []objective.Point
-		for i, sfo := range test.costs {
-			frontier = append(frontier, point(objective.Constant, 1<<i, 3*sfo, 0), point(objective.Inverse, 1<<i, sfo, 0))
+		var points []objective.Point
+		for i, steps := range test.steps {
+			points = append(points, point(objective.Constant, 1<<i, steps, 0.9))
 		}
-		if got := knee(frontier[1], frontier); math.Abs(got-test.want) > 1e-12 {
-			t.Errorf("costs %v: knee %g, want %g", test.costs, got, test.want)
+		if got := points[Answer{Rule: objective.Rule{StepCost: test.stepCost}}.knee(points)]; got.BatchSize != test.want {
+			t.Errorf("%+v: the knee is %+v", test, got)
 		}
 	}
 }
 
 func TestText(t *testing.T) {
-	a := Answer{Study: "s", State: "done", Data: "a\x1b[2J.npy", Trials: 9, Budget: 9, Epsilon: 0.25, Notes: []string{"Mind the gap."}}
-	late := point(objective.Constant, 16, 400, 10)
-	late.Reached = 0.9999
+	spec := Spec{Gap: 0.5, Method: objective.Method{Sampling: objective.SamplingShuffle}}
+	a := Answer{Study: "s", State: "done", Data: "a\x1b[2J.npy", Trials: 9, Budget: 9, Epsilon: 0.3, MinLoss: 0.2, ExactSFO: 30, Notes: []string{"Mind the `gap`."}}
+	a.setSpec(spec, spec.Method.WithDefaults())
 	a.conclude([]objective.Point{
-		point(objective.Constant, 3, 100, 3), late, point(objective.Constant, 4, 104, 4), point(objective.Constant, 2, 106, 4),
-	}, &space{grid: []int{2, 4, 8, 16}})
+		point(objective.Constant, 3, 10, 0.9), point(objective.Constant, 16, 3, 0.95), point(objective.Constant, 4, 8, 0.9), point(objective.Constant, 2, 5, 0.5),
+	}, summary{space: &space{grid: []int{2, 4, 8, 16}}, tried: Range{2, 16}})
+	a.Update = update(*a.Best, objective.Hints{Method: a.Method, Centroid: true}, a.Stop)
+	a = a.Describe(spec, &dataset.Source{Paths: []string{"-it's.npy"}, Options: dataset.Options{DropInvalid: true, Shrink: 0.1}})
 
 	var text strings.Builder
 	check(t, a.WriteText(&text))
-	const want = `The critical batch size is 3.
-Of all that were tried, --batch 3 --schedule constant --alpha 0.25 is the cheapest way to a loss below 0.25.
-It takes 100 gradient evaluations (95% interval 97 to 103, from 100 fresh runs).
-The runs cannot tell it from batch size 4.
-The knee is at batch size 8: the largest that costs at most twice as much.
-Note: Mind the gap.
+	const command = `  critbatch run './-it'"'"'s.npy' --drop-invalid --shrink 0.1 --gap 0.5 --sampling shuffle `
+	const want = `Use batch size 3 for 10 steps. 9 runs of 10 end below the target, for 30 gradient evaluations.
+The target is a loss below 0.3, where the least is 0.2. Of 100 fresh runs, 90% ended below it (95% interval 85% to 94%).
+Start at the origin (for matrices, the identity). For k = 0 to 9: draw 3 samples from an order that is shuffled each epoch, ` +
+		`let g = -2 * mean(Log(x, sample)) and a = 0.25, and set x = Exp(x, -a g).
+The critical batch size is 3; it costs about as much at batch size 4.
+The knee is batch size 16, with 3 steps and 48 evaluations: the fewest steps for at most twice the least cost.
+The exact centroid is as cheap, at 30 evaluations: ` + "`critbatch centroid`" + ` gives it.
+Note: Mind the --gap.
 
-schedule  batch  steps  SFO  95% interval  step size
-constant  2      53     106  102 to 110    --alpha 0.25
-constant  4      26     104  100 to 108    --alpha 0.25
-constant  16     25     400  390 to 410    --alpha 0.25; only 99.9% of runs arrived
+Run it:
+` + command + `--batch 3 --schedule constant --alpha 0.25 --steps 10
+Or the knee:
+` + command + `--batch 16 --schedule constant --alpha 0.25 --steps 3
 
-Study s on a?[2J.npy: done, 9 of 9 trials.
+schedule  batch  steps  SFO  reached  95% interval  parameters
+constant  4      8      32   90%      85% to 94%    --alpha 0.25
+constant  16     3      48   95%      90% to 99%    --alpha 0.25
+
+Study s on a?[2J.npy: done, 9 of 9 trials, under the budget rule.
 `
 	if text.String() != want {
 		t.Errorf("got\n%s\nwant\n%s", &text, want)
+	}
+}
+
+func TestAStartBelowTheTarget(t *testing.T) {
+	centred, err := objective.NewCentroid(t.Context(), geometry.Euclidean{Dim: 1}, []float64{-3, -1, 1, 3.01}, objective.SolveOptions{})
+	check(t, err)
+	if a := start(t, centred, Spec{Trials: 10}).finish().answer(); a.Start != objective.StartSample || !hasNote(a, FromSample) || a.Best.Steps == 0 {
+		t.Errorf("with the default target: %+v", a)
+	}
+	for _, spec := range []Spec{{Gap: 0.01}, {Method: objective.Method{Start: objective.StartIdentity}}, {Gap: 100, Method: objective.Method{Start: objective.StartSample}}} {
+		if _, err := New(centred, spec); !invalid.Is(err) || !strings.Contains(err.Error(), "already ha") {
+			t.Errorf("%+v: %v", spec, err)
+		}
+	}
+}
+
+func TestBaselinesAreNamedWhenAsCheap(t *testing.T) {
+	// At this gap, sampling with replacement needs many times the 64 points.
+	words := strings.Join(start(t, cloud(t), Spec{Gap: 0.002, Trials: 8}).finish().answer().Sentences(), " ")
+	for _, baseline := range []string{"running mean is as cheap, at", "One shuffled epoch", "The exact centroid"} {
+		if !strings.Contains(words, baseline) {
+			t.Errorf("no word of %q in %s", baseline, words)
+		}
+	}
+	words = strings.Join(start(t, cloud(t), quick).finish().answer().Sentences(), " ")
+	if strings.Contains(words, "epoch") || strings.Contains(words, "exact") {
+		t.Errorf("for a loose target: %s", words)
+	}
+}
+
+func TestOneBatchSizeIsNotCalledCritical(t *testing.T) {
+	a := start(t, cloud(t), Spec{Gap: 0.2, Batch: Fixed(4), Trials: 20}).finish().answer()
+	if a.Best == nil || a.CriticalBatchSize != 0 || a.Knee != nil || strings.Contains(strings.Join(a.Sentences(), " "), "critical") {
+		t.Errorf("%+v", a)
+	}
+}
+
+func TestAStepCostRaisesTheBatchSize(t *testing.T) {
+	spec := Spec{Gap: 0.05, Schedule: []string{objective.Constant}, Alpha: Fixed(0.1)}
+	plain := start(t, cloud(t), spec).finish().answer()
+	spec.StepCost = 1000
+	if timed := start(t, cloud(t), spec).finish().answer(); timed.CriticalBatchSize <= plain.CriticalBatchSize || timed.Best.Steps >= plain.Best.Steps {
+		t.Errorf("with a step cost %+v, and without %+v", timed.Best, plain.Best)
 	}
 }
 
@@ -84,18 +136,16 @@ func TestNotesSayWhatToChange(t *testing.T) {
 		arrives bool
 		note    string
 	}{
-		{Spec{Epsilon: 1000}, true, "already meets the target"},
-		{Spec{Gap: 0.5}, true, "at batch size 1"},
-		{Spec{Gap: 0.5, Batch: Range{1, 4}, Alpha: Fixed(0.05)}, true, "At a larger --alpha"},
 		{Spec{Gap: 0.5, Trials: 3}, true, "Too few trials ran"},
-		{Spec{Gap: 0.5, Batch: Range{8, 32}}, true, "edge of the range --batch 8:32"},
-		{Spec{Gap: 0.05, Batch: Range{1, 2}}, true, "knee may lie beyond"},
+		{Spec{Gap: 0.5, Batch: Range{8, 32}}, true, "edge of the range `batch=8:32`"},
+		{Spec{Gap: 0.05, Batch: Range{1, 2}, Rule: firstHit}, true, "knee may lie beyond"},
 		{Spec{Gap: 0.5, Batch: Fixed(2)}, true, "batch size was fixed"},
-		{Spec{Gap: 0.5, Batch: Fixed(8), Schedule: constant, Alpha: Range{0.01, 0.02}}, true, "edge of the range --alpha 0.01:0.02"},
-		{Spec{Gap: 0.1, Batch: Fixed(4), Schedule: constant}, true, "add inverse"},
-		{Spec{Batch: Range{1, 256}, Alpha: Fixed(0.5), Schedule: constant, Method: short}, true, "At batch sizes 1, 2"},
-		{Spec{Alpha: Range{1e3, 1e4}, Schedule: constant}, false, "Try an --alpha below 1000"},
-		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Method: short}, false, "steps are too short"},
+		{Spec{Gap: 0.5, Batch: Fixed(8), Schedule: constant, Alpha: Range{0.001, 0.002}}, true, "edge of the range `alpha=0.001:0.002`"},
+		{Spec{Batch: Range{1, 256}, Alpha: Fixed(0.5), Schedule: constant, Method: short}, true, "batch sizes from 1 to 128, constant missed"},
+		{Spec{Alpha: Range{1e3, 1e4}, Schedule: constant}, false, "steps are too long"},
+		{Spec{Alpha: Range{1e200, 1e201}, Schedule: constant, Rule: firstHit}, false, "Try an `alpha` below 1e+200"},
+		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Method: short}, false, "at `max_steps=50`. The steps are too short"},
+		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Schedule: []string{objective.Cosine}, Horizon: Fixed(20)}, false, "after at most 20 steps"},
 		{Spec{Gap: 1e-6, Alpha: Fixed(0.5), Batch: Fixed(1), Schedule: constant, Method: short}, false, "noise"},
 	} {
 		test.spec.Trials = cmp.Or(test.spec.Trials, 40)
@@ -111,9 +161,9 @@ func TestNotesSayWhatToChange(t *testing.T) {
 
 func TestInterimBeforeAndAfterTheFirstTrial(t *testing.T) {
 	h := start(t, cloud(t), quick)
-	for trials, headline := range []string{"No trial has finished yet.", "The critical batch size is 1."} {
+	for trials, headline := range []string{"No trial has finished yet.", "So far, from 1 trial: use batch size", "So far, from 2 trials:"} {
 		a, err := h.search.Interim(t.Context(), h.study)
-		if err != nil || a.Trials != trials || a.State != "running" || a.Sentences()[0] != headline {
+		if err != nil || a.AnsweredAt != trials || a.State != "running" || !strings.HasPrefix(a.Sentences()[0], headline) {
 			t.Errorf("after %d trials: %+v, %v", trials, a, err)
 		}
 		h.run(1, 1)
@@ -130,30 +180,5 @@ func TestCurvesFollowTheLoss(t *testing.T) {
 		if want := math.Pow(0.92, 2*float64(k)); math.Abs(curve.Loss[i]-want) > 1e-12 {
 			t.Errorf("step %d: loss %g, want %g", k, curve.Loss[i], want)
 		}
-	}
-}
-
-// busyStorage declines each measurement once, as if another process had it in hand.
-type busyStorage struct {
-	goptuna.Storage
-	asked sync.Map
-}
-
-func (s *busyStorage) Share(key string, measure func() (objective.Point, error)) (objective.Point, bool, error) {
-	if _, again := s.asked.LoadOrStore(key, true); !again {
-		return objective.Point{}, false, nil
-	}
-	p, err := measure()
-	return p, true, err
-}
-
-func TestSharingMeasurementsChangesNothing(t *testing.T) {
-	p, busy := cloud(t), &busyStorage{Storage: goptuna.NewInMemoryStorage()}
-	got, want := start(t, p, quick, goptuna.StudyOptionStorage(busy)).finish().answer(), start(t, p, quick).finish().answer()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("answer %+v, want %+v", got, want)
-	}
-	if _, asked := busy.asked.Load(fmt.Sprintf("%v, %d runs", got.Best.Config, got.Best.Runs)); !asked {
-		t.Error("the best point was not shared")
 	}
 }

@@ -37,8 +37,8 @@ func Example() {
 	fmt.Println(answer.Sentences()[0])
 	fmt.Println("goptuna agrees:", must(study.GetBestParams())["batch_size"])
 	// Output:
-	// The critical batch size is 1.
-	// goptuna agrees: 1
+	// Use batch size 25 for 1 step. 9 runs of 10 end below the target, for 25 gradient evaluations.
+	// goptuna agrees: 25
 }
 
 // lineFit is a problem that is not a centroid: least squares for y = w[0] + w[1] x.
@@ -84,7 +84,7 @@ func Example_ownProblem() {
 	}
 
 	answer := must(search.Answer(context.Background(), study, 1))
-	fmt.Println("cheaper than one pass over the data:", answer.Best.SFOCI[1] < float64(problem.Len()))
+	fmt.Println("cheaper than one pass over the data:", answer.Best.SFO < float64(problem.Len()))
 	// Output: cheaper than one pass over the data: true
 }
 

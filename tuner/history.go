@@ -19,9 +19,9 @@ type incremental interface {
 	TrialsFrom(studyID, number int) ([]goptuna.FrozenTrial, error)
 }
 
-// patience is how long a stock storage's trial may be left running by another
+// takeoverAfter is how long a stock storage's trial may be left running by another
 // process before the search takes that process for dead and goes on without it.
-const patience = 10 * time.Second
+const takeoverAfter = 10 * time.Second
 
 func trialsFrom(study *goptuna.Study, number int) ([]goptuna.FrozenTrial, error) {
 	if storage, ok := study.Storage.(incremental); ok {
@@ -41,80 +41,97 @@ func trialsFrom(study *goptuna.Study, number int) ([]goptuna.FrozenTrial, error)
 	return trials, nil
 }
 
-// catchUp feeds the plan the finished trials, in order and stopping short of
+// catchUp feeds the planner the finished trials, in order and stopping short of
 // number limit. It returns the later trials that it read. The caller holds s.mu.
 func (s *Search) catchUp(ctx context.Context, study *goptuna.Study, limit int) ([]goptuna.FrozenTrial, error) {
 	for ctx.Err() == nil {
-		trials, err := trialsFrom(study, s.plan.observed)
+		trials, err := trialsFrom(study, s.planner.observed)
 		if err != nil || len(trials) == 0 {
 			return nil, err
 		}
 		for i, t := range trials {
-			if t.Number != s.plan.observed {
-				return nil, fmt.Errorf("the storage no longer holds trial %d, which the search needs", s.plan.observed)
+			if t.Number != s.planner.observed {
+				return nil, fmt.Errorf("the storage no longer holds trial %d, which the search needs", s.planner.observed)
 			}
 			if t.Number >= limit || !t.State.IsFinished() {
 				return trials[i:], nil
 			}
-			s.plan.observe(t)
+			s.observe(observationOf(t))
 		}
 	}
 	return nil, ctx.Err()
 }
 
-// turn returns the plan for trial n, once the trials that it needs have finished.
-func (s *Search) turn(ctx context.Context, study *goptuna.Study, n int) (*turn, error) {
+func (s *Search) observe(o observation) {
+	delete(s.stopped, s.planner.observed)
+	s.planner.observe(o)
+}
+
+// replan starts the plan if there is none, or again if it has gone past trial n: one
+// that was given up has then started after all. The caller holds s.mu.
+func (s *Search) replan(n int) {
+	if s.planner == nil || n < s.planner.observed {
+		s.planner = newPlanner(s.space, s.meter.Criterion, s.spec.Seed)
+	}
+}
+
+// proposal returns the plan for trial n, once the trials that it needs have finished.
+func (s *Search) proposal(ctx context.Context, study *goptuna.Study, n int) (proposal, error) {
 	for start := time.Now(); ; {
-		if t, err := s.tryTurn(ctx, study, n); t != nil || err != nil {
-			return t, err
+		if p, err := s.tryProposal(ctx, study, n); err != nil {
+			return proposal{}, err
+		} else if p != nil {
+			return *p, nil
 		}
 		if err := parallel.Sleep(ctx, min(100*time.Microsecond+time.Since(start)/8, 50*time.Millisecond)); err != nil {
-			return nil, err
+			return proposal{}, err
 		}
 	}
 }
 
-func (s *Search) tryTurn(ctx context.Context, study *goptuna.Study, n int) (*turn, error) {
+func (s *Search) tryProposal(ctx context.Context, study *goptuna.Study, n int) (*proposal, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if n < s.plan.observed { // a trial that was given up has started after all
-		s.plan = newPlan(s.space, s.spec.Seed)
-	}
-	for s.plan.turns[n] == nil {
+	for s.replan(n); s.planner.proposals[n] == nil; {
 		later, err := s.catchUp(ctx, study, n)
 		if err != nil {
 			return nil, err
 		}
-		if s.plan.turns[n] != nil || len(later) == 0 || !s.isDead(study, later[0]) {
+		if s.planner.proposals[n] != nil || len(later) == 0 || !s.isDead(study, later[0]) {
 			break
 		}
-		s.plan.observe(goptuna.FrozenTrial{State: goptuna.TrialStateFail})
+		s.observe(observation{state: Failed})
 	}
-	return s.plan.turns[n], nil
+	return s.planner.proposals[n], nil
 }
 
 func (s *Search) isDead(study *goptuna.Study, t goptuna.FrozenTrial) bool {
 	_, supervised := study.Storage.(incremental)
-	turn := s.plan.turns[t.Number]
-	return !supervised && !turn.running && min(time.Since(t.DatetimeStart), time.Since(turn.stopped)) > patience
+	stopped, ours := s.stopped[t.Number]
+	return !supervised && time.Since(t.DatetimeStart) > takeoverAfter && (!ours || !stopped.IsZero() && time.Since(stopped) > takeoverAfter)
 }
 
-// setRunning tells waiting trials whether this process is at work on a turn.
-func (s *Search) setRunning(t *turn, running bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t.running, t.stopped = running, time.Now()
+// workOn tells waiting trials that this process is at work on trial n, until done is called.
+func (s *Search) workOn(n int) (done func()) {
+	mark := func(t time.Time) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.stopped[n] = t
+	}
+	mark(time.Time{})
+	return func() { mark(time.Now()) }
 }
 
-// currentStandings sums up every finished trial, also those past one that still runs.
-func (s *Search) currentStandings(ctx context.Context, study *goptuna.Study) (standings, error) {
+// currentSummary sums up every finished trial, also those past one that still runs.
+func (s *Search) currentSummary(ctx context.Context, study *goptuna.Study) (summary, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.replan(MaxTrials)
 	later, err := s.catchUp(ctx, study, MaxTrials)
-	current := s.plan.standings.clone()
+	current := s.planner.summary.clone()
 	for _, t := range later {
 		if t.State.IsFinished() {
-			current.add(t, resultOf(t))
+			current.add(observationOf(t))
 		}
 	}
 	return current, err

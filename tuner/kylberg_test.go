@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -10,27 +11,29 @@ import (
 // The figures in this file were measured with an independent NumPy program.
 
 func TestDefaultStudyOnThePapersData(t *testing.T) {
-	a := start(t, kylberg(t), Spec{}).finish().answer()
-	if a.CriticalBatchSize != 1 || a.Best.SFO > 59.7 || len(a.Frontier) != 3*11 {
-		t.Errorf("best %+v, and %d frontier points", a.Best, len(a.Frontier))
+	p := kylberg(t)
+	a := start(t, p, Spec{}).finish().answer()
+	if a.CriticalBatchSize < 50 || a.Best.SFO > 1.15*200 || len(a.Frontier) != 4*11 || a.Knee.Steps != 1 || math.Abs(a.RunningMean.SFO-200) > 40 {
+		t.Errorf("best %+v, knee %+v, running mean %+v, and %d frontier points", a.Best, a.Knee, a.RunningMean, len(a.Frontier))
 	}
-	if a.KneeBatchSize < 16 || a.KneeBatchSize > 64 || a.RunningMean.SFO < 55 || a.RunningMean.SFO > 70 {
-		t.Errorf("knee %g, running mean %+v", a.KneeBatchSize, a.RunningMean)
-	}
-	known := map[cell]float64{
-		{objective.Constant, 1}: 96.3, {objective.Constant, 64}: 161.5, {objective.Diminishing1, 1}: 62.4,
-		{objective.Diminishing1, 16}: 91.6, {objective.Diminishing1, 64}: 124.3, {objective.Diminishing2, 16}: 109.1,
-	}
+	known := map[cell]float64{{objective.Constant, 1}: 700, {objective.Diminishing1, 1}: 370, {objective.Diminishing2, 1}: 240, {objective.Inverse, 1}: 200}
 	for _, p := range a.Frontier {
-		if sfo, ok := known[cellOf(p.Config)]; ok && p.SFO > 1.15*sfo {
-			t.Errorf("%v costs %g, but %g is possible", p.Config, p.SFO, sfo)
+		if sfo, ok := known[cellOf(p.Config)]; ok && math.Abs(p.SFO/sfo-1) > 0.2 {
+			t.Errorf("%v costs %g, but the best known is %g", p.Config, p.SFO, sfo)
 		}
+	}
+}
+
+func TestFirstHitStudyOnThePapersData(t *testing.T) {
+	a := start(t, kylberg(t), Spec{Rule: firstHit, Batch: Range{1, 128}}).finish().answer()
+	if a.CriticalBatchSize > 2 || a.Best.SFO > 59.7 || a.KneeBatchSize < 16 || a.KneeBatchSize > 64 || a.RunningMean.SFO < 55 || a.RunningMean.SFO > 70 {
+		t.Errorf("best %+v, knee %g, running mean %+v", a.Best, a.KneeBatchSize, a.RunningMean)
 	}
 }
 
 func TestAFixedStepHasAnInteriorMinimum(t *testing.T) {
 	// It costs 161.5 at batch size 64, 152.6 at 80, 157.1 at 100 and 173.8 at 128.
-	spec := Spec{Schedule: []string{objective.Constant}, Alpha: Fixed(0.5), Batch: Range{16, 512}}
+	spec := Spec{Schedule: []string{objective.Constant}, Alpha: Fixed(0.5), Batch: Range{16, 512}, Rule: firstHit}
 	a := start(t, kylberg(t), spec).finish().answer()
 	if b := a.CriticalBatchSize; b <= 64 || b > 100 || len(a.TiedBatchSizes) == 0 || slices.Contains(a.TiedBatchSizes, 128) {
 		t.Errorf("critical batch size %d, tied with %v", b, a.TiedBatchSizes)

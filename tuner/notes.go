@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
 // notes says what a reader should know before trusting an answer, and what to change.
-func (s *Search) notes(a Answer, current standings) []string {
+func (s *Search) notes(a Answer, current summary) []string {
 	var notes []string
 	if current.failed > 0 {
 		notes = append(notes, fmt.Sprintf("%d of the trials failed or were abandoned, and count for nothing.", current.failed))
@@ -17,78 +18,72 @@ func (s *Search) notes(a Answer, current standings) []string {
 	case a.Trials == current.failed:
 		return notes
 	case a.Best == nil:
-		return append(notes, s.whyNothingArrived(current))
-	case a.Best.Steps == 0 && a.Best.Reached > 0:
-		return append(notes, "The start already meets the target, so there is nothing to tune. Set a smaller --gap or --epsilon.")
+		return append(notes, s.whyNoAnswer(current))
+	case !s.meter.Holds(*a.Best) && s.meter.ByShare():
+		notes = append(notes, "On fresh seeds, too few runs of the best configuration ended below the target. Give more `trials`, or a smaller `alpha`.")
+	case !s.meter.Holds(*a.Best):
+		notes = append(notes, "Some fresh runs of the best configuration did not reach the target, and its figures leave them out. Raise `max_steps`, or lower `alpha`.")
 	}
-	if a.Best.Reached < 1 {
-		notes = append(notes, "Some fresh runs of the best configuration did not arrive, and its figures leave them out. Raise --max-steps, or use a smaller step size.")
+	if a.State != "done" {
+		return notes // The rest is true of most studies for a while.
 	}
-	if a.Trials < a.Budget {
-		return notes // the rest is true of most studies for a while
-	}
-	notes = slices.Concat(notes, s.space.batchEdges(a), s.space.stepEdges(a.Best.Config), s.space.runningMeanWins(a))
+	notes = slices.Concat(notes, s.space.batchEdges(a), s.space.stepEdges(a.Best.Config))
 	if _, ours := s.Sampler().(sampler); !ours {
 		return append(notes, fmt.Sprintf("The %s sampler does not map the frontier, so the knee is only a rough guide.", s.spec.Sampler))
 	}
 	gaps := s.space.gaps(a.Frontier)
-	// Until a round is over, a cell may be missing because it has not had its turn.
-	if round := len(roundOf(s.space)); len(gaps) > 0 && float64(a.Trials) < min(float64(round), s.space.size()) {
-		return append(notes, fmt.Sprintf("Too few trials ran to map the frontier, so the knee is only a rough guide. Give --trials %d or more.", round))
+	// Until a round is over, a cell may be missing because it has not been visited.
+	if round := roundLength(s.space); len(gaps) > 0 && float64(a.Trials) < min(float64(round), s.space.size()) {
+		return append(notes, fmt.Sprintf("Too few trials ran to map the frontier, so the critical batch size is only a rough guide. Give `trials=%d` or more.", round))
 	}
 	return append(notes, gaps...)
 }
 
-func (s *space) runningMeanWins(a Answer) []string {
-	m := a.RunningMean
-	if m == nil || m.Reached < 1 || m.SFOCI[1] >= a.Best.SFOCI[0] || s.ranges[alpha].isFixed() || slices.Contains(s.schedules, m.Schedule) {
-		return nil
-	}
-	return []string{fmt.Sprintf("The running mean beats the schedules searched. To tune it too, add %s to --schedule.", m.Schedule)}
-}
-
-func (s *Search) whyNothingArrived(current standings) string {
-	tried := current.trials - current.failed
+func (s *Search) whyNoAnswer(current summary) string {
+	h, tried, alpha := s.meter.Hints, current.trials-current.failed, s.space.alpha()
 	if 2*current.diverged > tried {
-		return fmt.Sprintf("Runs diverged in %d of %d trials. Try an --alpha below %g.", current.diverged, tried, s.space.ranges[alpha].Low)
+		return fmt.Sprintf("Runs diverged in %d of %d trials. Try an `alpha` below %g.", current.diverged, tried, alpha.Low)
 	}
-	advice := "Raise --max-steps, loosen the target, or widen --alpha and --batch."
-	switch b, step := s.space.ranges[batch], s.space.ranges[alpha]; {
-	case step.High < s.space.guess(cell{objective.Constant, int(b.High)}).at[alpha]:
-		advice = "The steps are too short: raise --alpha or --max-steps."
-	case s.space.centroid && s.space.isTooNoisy(int(b.High)):
-		advice = "The gradient's noise keeps them from the target: lower --alpha, raise --batch, or loosen the target."
+	// Trials of format 1 kept no last step.
+	limit, raise := fmt.Sprintf("at `max_steps=%d`", h.MaxSteps), "`max_steps`"
+	if current.lastStep > 0 && current.lastStep < h.MaxSteps {
+		limit, raise = fmt.Sprintf("after at most %d steps, where the schedule ended or the search gave them up", current.lastStep), "`trials`"
 	}
-	return fmt.Sprintf("Runs were out of steps (at most %d each) in %d of %d trials. %s",
-		s.experiment.Method.MaxSteps, tried-current.diverged, tried, advice)
+	// With a constant step of r times the full one, the excess loss settles at r/(2-r) times the noise.
+	b := int(s.space.batch().High)
+	settles := h.FullStep(b) * min(2*float64(b)/(h.NoiseRatio()+float64(b)), 1)
+	advice := "Raise " + raise + ", loosen the target, or widen `alpha` and `batch`."
+	switch {
+	case alpha.Low > 2*h.FullStep(int(s.space.batch().Low)):
+		advice = "The steps are too long: lower `alpha`."
+	case alpha.High < settles/4:
+		advice = "The steps are too short: raise `alpha` or " + raise + "."
+	case h.Centroid && alpha.Low > settles/4 && float64(b) < 4*h.NoiseRatio():
+		advice = "The gradient's noise keeps them from the target: lower `alpha`, raise `batch`, or loosen the target."
+	}
+	return fmt.Sprintf("In %d of %d trials, runs were out of steps %s. %s", tried-current.diverged, tried, limit, advice)
 }
 
 func (s *space) batchEdges(a Answer) []string {
-	r, b := s.ranges[batch], float64(a.CriticalBatchSize)
-	var notes []string
+	r, b := s.batch(), float64(a.CriticalBatchSize)
 	switch {
 	case r.isFixed():
-		return []string{"The batch size was fixed, so this study says nothing of the critical one or the knee. Give --batch a range to find them."}
-	case b == 1 && s.ranges[alpha].isFixed():
-		notes = append(notes, "The minimum lies on the edge of the range, at batch size 1. At a larger --alpha it may lie inside.")
-	case b == 1:
-		notes = append(notes, "The minimum lies on the edge of the range, at batch size 1, as is usual when the step size is tuned too. The knee is then the number to go by.")
-	case b == r.Low || b == r.High:
-		notes = append(notes, fmt.Sprintf("The minimum lies on an edge of the range --batch %s. Widen it: the true one may lie beyond.", r))
+		return []string{"The batch size was fixed, so this study says nothing of the critical one or the knee. Give `batch` a range to find them."}
+	case b == r.Low && b > 1 || b == r.High && b != float64(s.hints.Samples):
+		return []string{fmt.Sprintf("The best batch size lies on an edge of the range `batch=%s`. Widen it: a better one may lie beyond.", r)}
+	case a.Knee != nil && a.Knee.Steps > 1 && a.Knee.BatchSize >= s.grid[len(s.grid)-1] && r.High != float64(s.hints.Samples):
+		return []string{fmt.Sprintf("The knee may lie beyond the range `batch=%s`. Widen it to find out.", r)}
 	}
-	if b != r.High && a.KneeBatchSize >= float64(s.grid[len(s.grid)-1]) {
-		notes = append(notes, fmt.Sprintf("The knee may lie beyond the range --batch %s. Widen it to find out.", r))
-	}
-	return notes
+	return nil
 }
 
-func (s *space) stepEdges(best objective.Config) []string {
-	var notes []string
+// stepEdges names the ranges, of those that the user gave or that bound alpha, which the best presses against.
+func (s *space) stepEdges(best objective.Config) (notes []string) {
 	for _, a := range s.stepAxes(best.Schedule) {
-		r, v := s.ranges[a], candidateOf(best).at[a]
-		// An integer cannot go below 1, nor a power above it.
-		if v == r.Low && (!a.isInteger() || v > 1) || v == r.High && (a != power || v < 1) {
-			notes = append(notes, fmt.Sprintf("The best %s lies on an edge of the range --%[1]s %s.", a.option(), r))
+		v := best.Get(a.Param)
+		chosen := a.Search == nil || a.Range != rangeOf(a.Search(s.hints))
+		if pressed := v == a.Low && (!a.Integer || v > 1) || v == a.High && v != a.AtMost; chosen && pressed {
+			notes = append(notes, fmt.Sprintf("The best %s lies on an edge of the range `%[1]s=%s`.", a.Name, a.Range))
 		}
 	}
 	return notes
@@ -102,7 +97,7 @@ func (s *space) gaps(frontier []objective.Point) []string {
 			return slices.ContainsFunc(frontier, func(p objective.Point) bool { return cellOf(p.Config) == cell{schedule, b} })
 		})
 		if len(missing) > 0 {
-			notes = append(notes, fmt.Sprintf("At %[2]s, %[1]s missed the target or was too slow to measure.", schedule, batchSizes(missing)))
+			notes = append(notes, fmt.Sprintf("At %[2]s, %[1]s missed the target or was too slow to measure.", schedule, text.BatchSizes(missing)))
 		}
 	}
 	return notes

@@ -2,19 +2,18 @@ package tuner
 
 import "github.com/c-bata/goptuna"
 
-// Pruner returns the racing pruner. After each lap of runs, Objective reports
-// the least cost that they leave plausible; the pruner stops the trial if its
-// rival did as well as that on the same seeds.
+// Pruner returns the racing pruner. After each rung of runs, Objective reports
+// the least value that they leave plausible; the pruner stops the trial if the
+// incumbent of its cell did as well as that.
 func (s *Search) Pruner() goptuna.Pruner { return pruner{s} }
 
 type pruner struct{ *Search }
 
 func (p pruner) Prune(study *goptuna.Study, trial goptuna.FrozenTrial) (bool, error) {
-	turn, err := p.turn(contextOf(study), study, trial.Number)
+	planned, err := p.proposal(contextOf(study), study, trial.Number)
 	if err != nil {
 		return false, err
 	}
 	runs, reported := trial.GetLatestStep()
-	rival := turn.standings.rival(cellOf(configOf(trial)))
-	return reported && rival != nil && trial.IntermediateValues[runs] >= score(rival.pace(runs), rival.Config), nil
+	return reported && planned.summary.prunes(cellOf(configOf(trial)), runs, trial.IntermediateValues[runs]), nil
 }

@@ -2,169 +2,138 @@ package tuner
 
 import (
 	"context"
-	"errors"
 	"math"
-	"math/bits"
+	"sort"
 
-	"github.com/c-bata/goptuna"
-
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
-// A trial doubles its runs with each lap, until their mean is known well
-// enough: closely if it may be the study's best, else roughly.
+// The relative standard errors of a trial's cost: if it may be the study's best, and if not.
 const (
-	firstLap = 16 // fills the vector lanes
-	maxRuns  = 2048
-
-	closeError = 0.02
-	roughError = 0.04
+	bestPrecision = 0.03
+	cellPrecision = 0.07
 )
 
-// benefitOfDoubt is how many standard errors a trial may lie behind its rival and still go on.
-const benefitOfDoubt = 1.5
+// A mean first hit is cheap to measure, and its minimum is flat.
+const firstHitPrecision = 0.6
 
-// overrun is how many times its rival's steps a trial may take before it is cut off in mid-lap.
-const overrun = 2
+// A cell is left off the frontier if it costs dropRatio times the study's best.
+const dropRatio = 512
 
-// straggler is how many runs' allowance of steps one run may take. Otherwise a run that
-// stalls in a late lap would spend that of hundreds, with the other lanes and cores idle.
-const straggler = 16
-
-// Up to this many samples, a pass over the data is cheap enough to give a pruned trial its final loss.
-const smallData = 1 << 14
-
-// A race measures one configuration on the seeds that all trials share.
+// A race measures one configuration, rung by rung, on the seeds that all trials share.
 type race struct {
-	objective.Experiment
-	seed      uint64
-	config    objective.Config
-	standings standings
-
-	outcomes []objective.Outcome
-	steps    int
+	stats.Meter
+	proposal
 }
 
-// pace returns what a configuration as good as the record's would cost on the
-// first runs. It shares about half of the record's luck on those seeds.
-func (r *record) pace(runs int) float64 {
-	lap := bits.Len(uint(max(runs/firstLap, 1))) - 1
-	return (r.Splits[min(lap, len(r.Splits)-1)] + r.SFO) / 2
+// expectedValue returns the value that a configuration as good as the incumbent may show
+// on so many runs. It may or may not share the incumbent's luck on those seeds.
+func (r *incumbent) expectedValue(runs int) float64 { return max(r.Rungs[runs], r.value) }
+
+// run asks prune after each rung whether to stop, and gives it the least value that the
+// runs leave plausible.
+func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool, error)) (result, error) {
+	series, res := r.NewSeries(r.config, 0), result{Point: objective.Point{Config: r.config}, Rungs: map[int]float64{}}
+	for runs := r.Round(0); ; runs *= 4 {
+		if r.onlyScreens(runs) {
+			plausible, err := series.Screen(ctx, runs, r.limit(0).Steps)
+			if res.OracleCalls = series.Calls; plausible && err == nil {
+				continue
+			}
+			res.Reason = beaten
+			return res, err
+		}
+		limit := series.NextLimit(r.limit(runs))
+		err := series.Grow(ctx, runs, r.losses(), limit)
+		if res.OracleCalls = series.Calls; err != nil {
+			return res, err
+		}
+		if !series.Met {
+			if !r.ByShare() || series.Diverged > 0 && res.Runs == 0 {
+				res.Point = series.Point
+			}
+			res.Reason, res.LastStep = r.whyNotMet(series, runs), series.LastStep
+			return res, nil
+		}
+		res.Point, res.Rungs[runs] = series.Point, r.Value(series.Point)
+		hopeful := res.Rungs[runs] - stats.StandardError(res.Point)
+		if pruned, err := prune(runs, hopeful); pruned || err != nil {
+			res.Reason = beaten
+			return res, err
+		}
+		if r.isPrecise(res.Point, hopeful) {
+			return res, nil
+		}
+	}
 }
 
-// run races lap after lap, and asks judge after each whether to go on.
-func (r *race) run(ctx context.Context, judge func(runs int, value float64) error) (result, error) {
-	var res result
-	for runs := r.firstRuns(); ; runs = max(2*runs, firstLap) {
-		res.Reason = r.runUpTo(ctx, runs)
-		if err := ctx.Err(); err != nil {
-			return result{}, err
-		}
-		res.Point = objective.Summarise(r.config, r.outcomes)
-		if res.Reason != "" {
-			break
-		}
-		if runs < firstLap && !r.Method.Deterministic() {
-			continue
-		}
-		res.Splits = append(res.Splits, res.SFO)
-		if err := judge(runs, score(res.SFO-benefitOfDoubt*r.standardError(res.Point), r.config)); errors.Is(err, goptuna.ErrTrialPruned) {
-			res.Reason = outraced
-			break
-		} else if err != nil {
-			return result{}, err
-		}
-		if runs == maxRuns || r.isPrecise(res.Point) {
-			break
-		}
-	}
-	res.OracleCalls = int64(r.steps) * int64(r.config.BatchSize)
-	if res.Reason == "" || r.Problem.Len() <= smallData {
-		res.FinalLoss = objective.FinalLoss(r.Problem, r.outcomes[:1])
-	}
-	return res, nil
+// onlyScreens reports whether so many runs are too few to settle a trial between the
+// frontier's batch sizes. Such a trial aims at a share just above the confidence in whole
+// steps, and few runs would deny it that half of the time.
+func (r race) onlyScreens(runs int) bool {
+	at := cellOf(r.config)
+	return r.ByShare() && !r.summary.space.onGrid(at.batch) && r.summary.toBeat(at) != nil && !r.enough(objective.Point{Runs: runs}, bestPrecision)
 }
 
-// firstRuns sends one scout ahead where there is no rival to bound the steps.
-func (r *race) firstRuns() int {
-	if r.Method.Deterministic() || r.rival() == nil {
-		return 1
+// enough reports whether a point's runs are nearer to those that a precision needs than the next rung's.
+func (r race) enough(p objective.Point, precision float64) bool {
+	if !r.ByShare() {
+		precision *= firstHitPrecision
 	}
-	return firstLap
+	return 4*p.Runs > stats.MostRuns || 2*float64(p.Runs) >= r.RunsFor(p, precision)
 }
 
-func (r *race) rival() *record { return r.standings.rival(cellOf(r.config)) }
+// losses spares large data a pass for each rung.
+func (r race) losses() int { return min(1<<16/r.Hints.Samples, 1) }
 
-// runUpTo adds runs until there are so many. If one does not arrive, it returns the reason.
-func (r *race) runUpTo(ctx context.Context, runs int) (reason string) {
-	done, allowance, e := len(r.outcomes), r.stepsPerRun(runs), r.Experiment
-	budget := min(math.Ceil(float64(runs)*allowance)-float64(r.steps), 1<<50)
-	e.Method.MaxSteps = int(min(straggler*allowance+1, float64(e.Method.MaxSteps)))
-	for _, o := range e.Run(ctx, r.config, objective.Runs{Seed: r.seed, First: done, Count: runs - done, Budget: max(int(budget), 0) + 1}) {
-		r.outcomes = append(r.outcomes, o)
-		r.steps += o.Steps
-		switch {
-		case o.Status == objective.Diverged:
-			reason = diverged
-		case o.Status == objective.Reached || reason != "":
-		case o.Steps < r.Method.MaxSteps && r.rival() != nil:
-			reason = outraced
-		default:
-			reason = missed
+// limit returns where the runs have become hopeless.
+func (r race) limit(runs int) stats.Limit {
+	b := float64(r.config.BatchSize)
+	if held := r.summary.toBeat(cellOf(r.config)); held != nil {
+		bound := held.expectedValue(runs)
+		if !r.ByShare() && !r.Deterministic {
+			// A mean can come back, but one run that stalls must not use the steps of hundreds.
+			return stats.Limit{Cost: 2 * bound, Steps: int(32*bound/b) + 1}
 		}
+		// No optimiser takes fewer than b gradients a step.
+		steps := sort.Search(r.Hints.MaxSteps, func(k int) bool {
+			return r.Value(objective.Point{Config: r.config, Steps: float64(k + 1), SFO: float64(k+1) * b}) >= bound
+		})
+		return stats.Limit{Cost: bound, Steps: max(steps, 1)}
 	}
-	return reason
-}
-
-// stepsPerRun returns the mean number of steps past which the trial is hopeless.
-func (r *race) stepsPerRun(runs int) float64 {
-	b, space := float64(r.config.BatchSize), r.standings.space
-	if rival := r.rival(); rival != nil {
-		return overrun * rival.pace(runs) / b
+	var limit stats.Limit
+	if best := r.summary.best(); best != nil {
+		limit = stats.GiveUpLimit(best.Point, r.config.BatchSize, dropRatio)
 	}
-	steps := float64(r.Method.MaxSteps)
-	if len(space.stepAxes(r.config.Schedule)) > 0 {
+	if len(r.summary.space.stepAxes(r.config.Schedule)) > 0 {
 		// The cell has other things to try. Allow many times what noise and step size account
-		// for, and more after each miss. Starting over keeps a cell that never arrives cheap.
-		expected := space.noise/b + space.fullStep(b)/r.config.Alpha + 1
-		steps = 16 * expected * math.Pow(4, float64(r.standings.misses[cellOf(r.config)]%6))
+		// for, and more after each miss. Starting over keeps a cell that always misses cheap.
+		expected := r.Hints.NoiseRatio()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha + 1
+		limit.Steps = int(min(16*expected*math.Pow(4, float64(r.summary.misses[cellOf(r.config)]%6)), 1<<30))
 	}
-	if best := r.standings.best(); best != nil {
-		steps = min(steps, max(best.SFO, 1)*min(farBehind, outOfSight/b))
-	}
-	return steps
+	return limit
 }
 
-// standardError is at least what one more step in one run would change, so
-// that a few runs that happen to agree do not pass for certainty.
-func (r *race) standardError(p objective.Point) float64 {
-	if r.Method.Deterministic() || p.SFO == 0 {
-		return 0
+func (r race) whyNotMet(s *stats.Series, runs int) string {
+	switch {
+	case s.Diverged > 0 && (!r.ByShare() || float64(s.Diverged) > (1-r.Confidence)*float64(runs)):
+		return diverged
+	case s.LastStep >= r.Hints.MaxSteps:
+		return outOfSteps
+	case r.summary.toBeat(cellOf(r.config)) != nil:
+		return beaten
 	}
-	return max(standardError(p), float64(p.BatchSize)/float64(p.Runs))
+	return givenUp
 }
-
-func standardError(p objective.Point) float64 { return (p.SFOCI[1] - p.SFOCI[0]) / (2 * 1.96) }
 
 // isPrecise reports whether the trial has had runs enough.
-func (r *race) isPrecise(p objective.Point) bool {
-	interest := r.standings.interest(p.SFO)
-	if float64(p.Runs) < interest*r.standings.space.leastRuns {
-		return false
+func (r race) isPrecise(p objective.Point, hopeful float64) bool {
+	if r.ByShare() && p.ReachedCI[0] >= r.Confidence {
+		return true // The share has leapt past the confidence in one step.
 	}
-	e := r.standardError(p)
-	if r.mayBeBest(p.SFO - e) {
-		return e <= closeError*p.SFO
+	if best := r.summary.best(); best == nil || hopeful <= best.value {
+		return r.enough(p, bestPrecision)
 	}
-	return e*math.Sqrt(interest) <= roughError*p.SFO
-}
-
-func (r *race) mayBeBest(sfo float64) bool {
-	// A study's first trials lead for want of better ones, so theory judges those too.
-	space := r.standings.space
-	if r.standings.trials < lag/2 && space.centroid && sfo > 2*(space.noise+float64(r.config.BatchSize)) {
-		return false
-	}
-	best := r.standings.best()
-	return best == nil || sfo <= best.value
+	return r.enough(p, cellPrecision/math.Sqrt(r.summary.effortShare(p.SFO)))
 }

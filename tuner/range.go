@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/text"
 )
 
 // Range is the closed interval over which a parameter is searched. Equal ends
@@ -16,6 +17,8 @@ type Range struct{ Low, High float64 }
 
 // Fixed returns the range that holds v alone.
 func Fixed(v float64) Range { return Range{v, v} }
+
+func rangeOf(low, high float64) Range { return Range{low, high} }
 
 // IsZero reports whether the range was left to the search.
 func (r Range) IsZero() bool { return r == Range{} }
@@ -30,26 +33,18 @@ func (r Range) String() string {
 	case r.IsZero():
 		return ""
 	case r.isFixed():
-		return formatExactly(r.Low)
+		return text.Exact(r.Low)
 	}
-	return formatExactly(r.Low) + ":" + formatExactly(r.High)
-}
-
-// formatExactly round-trips v and keeps batch sizes out of exponent notation.
-func formatExactly(v float64) string {
-	if v >= 1 && v < 1e15 {
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return text.Exact(r.Low) + ":" + text.Exact(r.High)
 }
 
 // Set reads "V" or "LO:HI". With String and Type it makes a Range a flag.
-func (r *Range) Set(text string) error {
-	if text == "" {
+func (r *Range) Set(s string) error {
+	if s == "" {
 		*r = Range{}
 		return nil
 	}
-	low, high, isInterval := strings.Cut(text, ":")
+	low, high, isInterval := strings.Cut(s, ":")
 	if !isInterval {
 		high = low
 	}
@@ -57,7 +52,7 @@ func (r *Range) Set(text string) error {
 	for i, end := range []string{low, high} {
 		v, err := strconv.ParseFloat(strings.TrimSpace(end), 64)
 		if err != nil || !isPositive(v) {
-			return invalid.Errorf("%q is not a positive number or a range of them: write V or LO:HI, such as 16:512", text)
+			return invalid.Errorf("%q is not a positive number or a range of them: write V or LO:HI, such as 16:512", s)
 		}
 		ends[i] = v
 	}
@@ -74,13 +69,13 @@ func (Range) Type() string { return "V|LO:HI" }
 func (r Range) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (r *Range) UnmarshalText(text []byte) error { return r.Set(string(text)) }
+func (r *Range) UnmarshalText(data []byte) error { return r.Set(string(data)) }
 
 // UnmarshalJSON takes a number as well as a string.
 func (r *Range) UnmarshalJSON(data []byte) error {
-	var text string
-	if json.Unmarshal(data, &text) != nil {
-		text = string(data)
+	var s string
+	if json.Unmarshal(data, &s) != nil {
+		s = string(data)
 	}
-	return r.Set(text)
+	return r.Set(s)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
+const scheduleParam = "schedule"
+
 // Samplers returns the names that a [Spec] can give its sampler. The first is the default.
 func Samplers() []string { return []string{"frontier", "tpe", "random"} }
 
@@ -43,20 +45,20 @@ func (s stockSampler) Sample(study *goptuna.Study, trial goptuna.FrozenTrial, na
 type sampler struct{ *Search }
 
 func (s sampler) Sample(study *goptuna.Study, trial goptuna.FrozenTrial, name string, _ any) (float64, error) {
-	turn, err := s.turn(contextOf(study), study, trial.Number)
+	planned, err := s.proposal(contextOf(study), study, trial.Number)
 	if err != nil {
 		return 0, err
 	}
+	c := planned.config
 	if name == scheduleParam {
-		return float64(slices.Index(s.space.schedules, turn.config.Schedule)), nil
+		return float64(slices.Index(s.space.schedules, c.Schedule)), nil
 	}
-	c := candidateOf(turn.config)
-	if enqueued, ok := trial.Params[scheduleParam].(string); ok && enqueued != c.schedule {
-		c = candidateOf(s.space.snap(s.space.guess(cell{enqueued, turn.config.BatchSize}), shortDigits))
+	if enqueued, ok := trial.Params[scheduleParam].(string); ok && enqueued != c.Schedule {
+		c = newModel(s.space, s.meter.Criterion).guess(cell{enqueued, c.BatchSize}).Config
 	}
-	for a := range axes {
-		if a.String() == name {
-			return c.at[a], nil
+	for _, a := range s.space.axes[c.Schedule] {
+		if a.Name == name {
+			return c.Get(a.Param), nil
 		}
 	}
 	return 0, fmt.Errorf("the frontier sampler has no parameter %q", name)
@@ -69,36 +71,36 @@ func (s *space) suggest(trial goptuna.Trial) (objective.Config, error) {
 	if err != nil {
 		return objective.Config{}, err
 	}
-	c, free := candidate{schedule: schedule}, s.free(schedule)
-	for _, a := range free {
-		if c.at[a], err = a.suggest(trial, s.ranges[a]); err != nil {
+	c := objective.Config{Schedule: schedule}
+	for _, a := range s.free(schedule) {
+		v, err := a.suggest(trial)
+		if err != nil {
 			return objective.Config{}, err
 		}
+		c = c.With(a.Param, v)
 	}
-	config := s.snap(c, exactDigits)
-	for _, a := range axesOf(schedule) {
-		if slices.Contains(free, a) {
-			continue
-		}
-		v := candidateOf(config).at[a]
-		if err := trial.Study.Storage.SetTrialParam(trial.ID, a.String(), v, a.single(v)); err != nil {
-			return objective.Config{}, err
+	c = s.snap(c, exactDigits)
+	for _, a := range s.axes[schedule] {
+		if v := c.Get(a.Param); a.isFixed() {
+			if err := trial.Study.Storage.SetTrialParam(trial.ID, a.Name, v, a.single(v)); err != nil {
+				return objective.Config{}, err
+			}
 		}
 	}
-	return config, nil
+	return c, nil
 }
 
-func (a axis) suggest(trial goptuna.Trial, r Range) (float64, error) {
-	if a.isInteger() {
-		v, err := trial.SuggestInt(a.String(), int(r.Low), int(r.High))
+func (a axis) suggest(trial goptuna.Trial) (float64, error) {
+	if a.Integer {
+		v, err := trial.SuggestInt(a.Name, int(a.Low), int(a.High))
 		return float64(v), err
 	}
-	return trial.SuggestLogFloat(a.String(), r.Low, r.High)
+	return trial.SuggestLogFloat(a.Name, a.Low, a.High)
 }
 
 // single returns the distribution of a fixed parameter.
 func (a axis) single(v float64) any {
-	if a.isInteger() {
+	if a.Integer {
 		return goptuna.IntUniformDistribution{Low: int(v), High: int(v)}
 	}
 	return goptuna.LogUniformDistribution{Low: v, High: v}

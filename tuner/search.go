@@ -2,24 +2,28 @@ package tuner
 
 import (
 	"encoding/json"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/c-bata/goptuna"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
-// Search looks for the batch size and step schedule that bring RSGD to the
-// target with the fewest gradient evaluations. It serves one study, and its
-// methods are safe for concurrent use.
+// Search looks for the batch size and step schedule that reach the target with the
+// fewest gradient evaluations. It serves one study, and its methods are safe for
+// concurrent use.
 type Search struct {
-	spec       Spec
-	experiment objective.Experiment
-	space      *space
-	fresh      freshRuns
+	spec  Spec
+	meter stats.Meter
+	space *space
 
-	mu   sync.Mutex
-	plan *plan
+	mu      sync.Mutex
+	planner *planner // made when it is first needed
+	// stopped holds when this process last worked on each unobserved trial, and the zero time while it does.
+	stopped map[int]time.Time
 }
 
 // New prepares a search on a problem. It ignores the spec's data and data options.
@@ -28,14 +32,17 @@ func New(p objective.Problem, spec Spec) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newSearch(e, spec), nil
+}
+
+func newSearch(e objective.Evaluator, spec Spec) *Search {
 	spec = spec.WithPreset()
-	space := newSpace(spec, e)
-	return &Search{spec: spec, experiment: e, space: space, fresh: newFreshRuns(e, spec.Seed), plan: newPlan(space, spec.Seed)}, nil
+	meter := stats.NewMeter(e, spec.Rule, spec.Seed)
+	return &Search{spec: spec, meter: meter, space: newSpace(spec, meter.Hints), stopped: map[int]time.Time{}}
 }
 
 // The default budget.
 const (
-	defaultRounds    = 9
 	minDefaultTrials = 128
 	// A deterministic method's cost is jagged in the batch size, and its trials
 	// are single runs: up to this many configurations, it tries them all.
@@ -47,40 +54,45 @@ const (
 func (s *Search) Trials() int {
 	budget, size := s.spec.Trials, s.space.size()
 	if budget == 0 {
-		budget = max(defaultRounds*len(roundOf(s.space)), minDefaultTrials)
-		if s.experiment.Method.Deterministic() && size <= maxExhaustive {
+		budget = max(s.rounds()*roundLength(s.space), minDefaultTrials)
+		if s.meter.Deterministic && size <= maxExhaustive {
 			budget = maxExhaustive
 		}
 	}
 	return int(min(float64(budget), size))
 }
 
+// rounds returns how often each cell is visited by default.
+func (s *Search) rounds() int { return 6 }
+
 // Needs returns how many of the study's first trials must have finished before
 // trial n can start. Objective waits for them; a scheduler can ask beforehand.
 func (s *Search) Needs(n int) int { return needs(n) }
 
-// Objective is the goptuna objective: the mean of steps times batch size over
-// many runs. It returns goptuna.ErrTrialPruned if a run diverges or misses the
-// target, or if the trial cannot beat the best of its schedule and batch size.
+// Objective is the goptuna objective: a configuration's cost, under a budget times a
+// small power of its steps. It returns goptuna.ErrTrialPruned if the runs diverge or miss
+// the target, or if the trial cannot beat the best of its schedule and batch size.
 func (s *Search) Objective(trial goptuna.Trial) (float64, error) {
 	ctx := contextOf(trial.Study)
 	frozen, err := trial.Study.Storage.GetTrial(trial.ID) // trial.Number gives -1 on a BlackHoleStorage
 	if err != nil {
 		return 0, err
 	}
-	turn, err := s.turn(ctx, trial.Study, frozen.Number)
+	planned, err := s.proposal(ctx, trial.Study, frozen.Number)
 	if err != nil {
 		return 0, err
 	}
-	s.setRunning(turn, true)
-	defer s.setRunning(turn, false)
-
-	config, err := s.space.suggest(trial)
-	if err != nil {
+	defer s.workOn(frozen.Number)()
+	if planned.config, err = s.space.suggest(trial); err != nil {
 		return 0, err
 	}
-	race := race{Experiment: s.experiment, seed: s.spec.Seed, config: config, standings: turn.standings}
-	r, err := race.run(ctx, trial.ShouldPrune)
+	r, err := race{s.meter, planned}.run(ctx, func(runs int, value float64) (bool, error) {
+		err := trial.ShouldPrune(runs, value)
+		if errors.Is(err, goptuna.ErrTrialPruned) {
+			return true, nil
+		}
+		return false, err
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -94,8 +106,5 @@ func (s *Search) Objective(trial goptuna.Trial) (float64, error) {
 	if r.Reason != "" {
 		return 0, goptuna.ErrTrialPruned
 	}
-	return score(r.SFO, config), nil
+	return s.meter.Value(r.Point), nil
 }
-
-// score is a trial's value. Its last digits give a tie to the smaller batch.
-func score(sfo float64, c objective.Config) float64 { return sfo + 1e-9*float64(c.BatchSize-1) }

@@ -13,10 +13,14 @@ import (
 	"github.com/c-bata/goptuna"
 	"github.com/c-bata/goptuna/medianstopping"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
-var quick = Spec{Gap: 0.2, Trials: 120, Seed: 7}
+var (
+	quick    = Spec{Gap: 0.2, Trials: 120, Seed: 7}
+	firstHit = objective.Rule{Stop: objective.StopFirstHit}
+)
 
 func TestOneSeedGivesOneStudy(t *testing.T) {
 	p := cloud(t)
@@ -65,12 +69,15 @@ func TestGoptunaNamesTheAnswer(t *testing.T) {
 	fixed := Spec{Gap: 0.2, Trials: 40, Schedule: []string{objective.Diminishing2}, Alpha: Fixed(0.3)}
 	tpe, random := quick, quick
 	tpe.Sampler, random.Sampler = "tpe", "random"
-	for _, spec := range []Spec{quick, fixed, tpe, random} {
+	adam := Spec{Gap: 0.2, Trials: 40, Optimizer: objective.Adam, Warmup: Range{1, 3}, Rule: firstHit}
+	for _, spec := range []Spec{quick, fixed, tpe, random, adam} {
 		h := start(t, cloud(t), spec).run(spec.Trials, 1)
 		best := h.answer().Best.Config
-		want := map[string]any{"batch_size": best.BatchSize, "schedule": best.Schedule, "alpha": best.Alpha}
-		if best.Schedule == objective.Diminishing2 {
-			want["gamma"], want["period"], want["decays"] = best.Gamma, best.Period, best.Decays
+		want := map[string]any{"schedule": best.Schedule}
+		for _, p := range best.Params() {
+			if want[p.Name] = best.Get(p); p.Integer {
+				want[p.Name] = int(best.Get(p))
+			}
 		}
 		if got, err := h.study.GetBestParams(); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%+v: GetBestParams gives %v, %v, want %v", spec, got, err, want)
@@ -89,16 +96,16 @@ func TestAResumedStockSamplerRepeatsNoTrial(t *testing.T) {
 	}
 }
 
-func TestTheBestValueIsNotLuck(t *testing.T) {
-	h := start(t, cloud(t), quick).finish()
+func TestTheBestFirstHitIsNotLuck(t *testing.T) {
+	h := start(t, cloud(t), Spec{Gap: 0.2, Trials: 120, Rule: firstHit}).finish()
 	frozen, err := h.study.Storage.GetBestTrial(h.study.ID)
 	check(t, err)
-	if best := TrialOf(frozen); standardError(best.Point) > closeError*best.SFO {
+	if best := TrialOf(frozen); stats.StandardError(best.Point) > bestPrecision*best.SFO {
 		t.Errorf("the best trial is known only roughly: %+v", best)
 	}
 	for _, trial := range h.trials() {
-		if trial.State == Complete && (trial.Reached != 1 || trial.FinalLoss == 0 || trial.FinalLoss >= h.search.experiment.Epsilon) {
-			t.Errorf("complete without arriving: %+v", trial)
+		if trial.State == Complete && (trial.Reached != 1 || trial.FinalLoss == 0 || trial.FinalLoss >= h.search.meter.Hints.Epsilon) {
+			t.Errorf("complete without reaching the target: %+v", trial)
 		}
 	}
 	if fresh := h.answer().Best; fresh.SFO == TrialOf(frozen).SFO {
@@ -108,7 +115,7 @@ func TestTheBestValueIsNotLuck(t *testing.T) {
 
 func TestThePrunerSavesWork(t *testing.T) {
 	calls := func(p goptuna.Pruner) int64 {
-		h := start(t, cloud(t), quick)
+		h := start(t, cloud(t), Spec{Gap: 0.2, Trials: 120, Rule: firstHit})
 		if p != nil {
 			h.study.Pruner = p
 		}
@@ -126,7 +133,7 @@ func TestAHopelessTrialCostsLittle(t *testing.T) {
 	for _, step := range []float64{1e-5, 1.9} {
 		check(t, h.study.EnqueueTrial(map[string]float64{"alpha": step}))
 	}
-	limit := (overrun + 1) * firstLap * h.answer().Best.SFO
+	limit := 3 * stats.FirstRung * h.answer().Best.SFO
 	for _, trial := range h.run(2, 1).trials()[20:] {
 		if trial.State != Pruned || float64(trial.OracleCalls) > limit || trial.Alpha != 1e-5 && trial.Alpha != 1.9 {
 			t.Errorf("want an enqueued step size, pruned within %.0f calls: %+v", limit, trial)
@@ -170,22 +177,10 @@ func TestADeterministicSpaceIsTriedOnceInFull(t *testing.T) {
 	}
 }
 
-func TestATieGoesToTheSmallerBatch(t *testing.T) {
-	s := newStandings(start(t, cloud(t), quick).search.space)
-	for number, b := range []int{8, 3, 6} {
-		c := objective.Config{Schedule: objective.Constant, BatchSize: b}
-		s.add(goptuna.FrozenTrial{Number: number, State: goptuna.TrialStateComplete, Value: score(24, c)},
-			result{Point: objective.Point{Config: c}, Splits: []float64{24}})
-	}
-	if b := s.best().BatchSize; b != 3 {
-		t.Errorf("batch size %d won", b)
-	}
-}
-
 func TestGoesOnPastDeadAndFailedTrials(t *testing.T) {
 	h := start(t, cloud(t), quick).run(10, 1)
 	_, err := h.study.Storage.CloneTrial(h.study.ID, goptuna.FrozenTrial{
-		State: goptuna.TrialStateRunning, DatetimeStart: time.Now().Add(-patience),
+		State: goptuna.TrialStateRunning, DatetimeStart: time.Now().Add(-takeoverAfter),
 	})
 	check(t, err)
 	if h.study.Optimize(func(goptuna.Trial) (float64, error) { return 0, errors.New("broken") }, 1) == nil {

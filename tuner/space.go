@@ -4,20 +4,26 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
+// An axis is a parameter with its range. The zero range leaves it at its default.
+type axis struct {
+	objective.Param
+	Range
+}
+
 // A space holds the configurations that a study may try.
 type space struct {
-	scale
+	hints     objective.Hints
+	optimizer string
 	schedules []string
-	// ranges are the spec's, with defaults. A zero one leaves the schedule's own value.
-	ranges [axes]Range
+	// axes has each schedule's, the batch size and alpha first.
+	axes map[string][]axis
 	// grid holds the frontier's batch sizes.
-	grid    []int
-	samples int
+	grid []int
 }
 
 // A cell is one schedule at one batch size.
@@ -28,55 +34,69 @@ type cell struct {
 
 func cellOf(c objective.Config) cell { return cell{c.Schedule, c.BatchSize} }
 
-func newSpace(spec Spec, e objective.Experiment) *space {
-	s := &space{scale: scaleOf(e), schedules: spec.Schedules(), ranges: spec.ranges(), samples: e.Problem.Len()}
-	s.ranges[batch] = cmp.Or(s.ranges[batch], s.defaultBatch(e))
-	s.ranges[alpha] = cmp.Or(s.ranges[alpha], s.defaultAlpha(s.ranges[batch]))
-	// Who fixes alpha asks about the batch size alone.
-	if !s.ranges[alpha].isFixed() {
-		s.ranges[gamma] = cmp.Or(s.ranges[gamma], Range{0.1, 0.99})
-		s.ranges[period] = cmp.Or(s.ranges[period], Range{1, math.Ceil(min(64+s.noise, float64(e.Method.MaxSteps)))})
-		s.ranges[power] = cmp.Or(s.ranges[power], Range{0.51, 1})
-	}
-
-	low, high := int(s.ranges[batch].Low), int(s.ranges[batch].High)
-	for b := 1; b <= high; b *= 2 {
-		if b >= low {
-			s.grid = append(s.grid, b)
+func newSpace(spec Spec, h objective.Hints) *space {
+	s := &space{hints: h, optimizer: spec.Optimizer, schedules: spec.Schedules(), axes: map[string][]axis{}}
+	batch := cmp.Or(spec.Batch, rangeOf(objective.BatchSize.Search(h)))
+	alpha := cmp.Or(spec.Alpha, defaultAlpha(spec.Optimizer, h, batch))
+	for _, schedule := range s.schedules {
+		axes := []axis{{objective.BatchSize, batch}, {objective.Alpha, alpha}}
+		for _, p := range spec.Config(schedule).Params()[2:] {
+			r := *spec.Range(p)
+			// Who fixes alpha asks about the batch size alone.
+			if r.IsZero() && p.Search != nil && (p.Default == nil || !alpha.isFixed()) {
+				r = rangeOf(p.Search(h))
+			}
+			axes = append(axes, axis{p, r})
 		}
+		s.axes[schedule] = axes
+	}
+	for b := int(objective.PowerOfTwoAbove(batch.Low)); b <= int(batch.High); b *= 2 {
+		s.grid = append(s.grid, b)
 	}
 	if len(s.grid) == 0 {
-		s.grid = slices.Compact([]int{low, high})
+		s.grid = slices.Compact([]int{int(batch.Low), int(batch.High)})
 	}
 	return s
 }
 
-func (s *space) onGrid(batchSize int) bool { return slices.Contains(s.grid, batchSize) }
-
-// gridByPromise puts last the batch sizes too noisy for the smallest step size, the worst at the end.
-func (s *space) gridByPromise() []int {
-	noisy := 0
-	for noisy < len(s.grid) && s.isTooNoisy(s.grid[noisy]) {
-		noisy++
+// defaultAlpha runs from far below the step size at which noise alone misses
+// the target to one that overshoots the optimum by as much as it started from it.
+func defaultAlpha(optimizer string, h objective.Hints, batch Range) Range {
+	widening := 1.0
+	if !h.Centroid {
+		widening = 32
 	}
-	ordered := slices.Concat(s.grid[noisy:], s.grid[:noisy])
-	slices.Reverse(ordered[len(s.grid)-noisy:])
-	return ordered
+	small, large := int(batch.Low), int(batch.High)
+	scale := objective.Config{Optimizer: optimizer, BatchSize: small, Alpha: h.FullStep(small)}.Adapted(h).Alpha / h.FullStep(small)
+	return Range{
+		text.Significant(h.FullStep(large)/(64*(1+h.NoiseRatio()))*min(scale, 1)/widening, 1),
+		text.Significant(h.FullStep(small)*2*max(scale, 1)*widening, 3),
+	}
 }
 
-func (s *space) isTooNoisy(batchSize int) bool {
-	return s.ranges[alpha].Low > s.guess(cell{objective.Constant, batchSize}).at[alpha]
+func (s *space) batch() Range { return s.axes[s.schedules[0]][0].Range }
+
+func (s *space) alpha() Range { return s.axes[s.schedules[0]][1].Range }
+
+func (s *space) onGrid(batchSize int) bool { return slices.Contains(s.grid, batchSize) }
+
+// cells returns the frontier's.
+func (s *space) cells() (cells []cell) {
+	for _, b := range s.grid {
+		for _, schedule := range s.schedules {
+			cells = append(cells, cell{schedule, b})
+		}
+	}
+	return cells
 }
 
 // free returns the axes along which a schedule is searched.
-func (s *space) free(schedule string) []axis {
-	return slices.DeleteFunc(axesOf(schedule), func(a axis) bool { return s.ranges[a].isFixed() })
-}
+func (s *space) free(schedule string) []axis { return unfixed(s.axes[schedule]) }
 
 // stepAxes returns the free axes other than the batch size.
-func (s *space) stepAxes(schedule string) []axis {
-	return slices.DeleteFunc(s.free(schedule), func(a axis) bool { return a == batch })
-}
+func (s *space) stepAxes(schedule string) []axis { return unfixed(s.axes[schedule][1:]) }
+
+func unfixed(axes []axis) []axis { return slices.DeleteFunc(slices.Clone(axes), axis.isFixed) }
 
 // size counts the configurations. It is infinite if a real number is searched.
 func (s *space) size() float64 {
@@ -84,34 +104,64 @@ func (s *space) size() float64 {
 	for _, schedule := range s.schedules {
 		count := 1.0
 		for _, a := range s.free(schedule) {
-			if !a.isInteger() {
+			if !a.Integer {
 				return math.Inf(1)
 			}
-			count *= s.ranges[a].High - s.ranges[a].Low + 1
+			count *= a.High - a.Low + 1
 		}
 		total += count
 	}
 	return total
 }
 
-// snap returns the configuration of the space nearest to c, with real numbers
-// rounded to so many digits that they are easy to copy.
-func (s *space) snap(c candidate, digits int) objective.Config {
-	if s.summed {
-		digits++ // the full step is not a round number, and is easy to miss
+// Real parameters are rounded to few digits, so that they are easy to copy.
+const (
+	shortDigits = 3
+	exactDigits = 17
+)
+
+// snap returns the configuration of the space nearest to c, with real numbers rounded to so many digits.
+func (s *space) snap(c objective.Config, digits int) objective.Config {
+	if s.hints.Gradient == objective.GradientSum {
+		digits++ // The full step is not a round number, and is easy to miss.
 	}
-	snapped := candidate{schedule: c.schedule}
-	for _, a := range axesOf(c.schedule) {
-		v := math.Round(c.at[a])
-		if !a.isInteger() {
-			v = significant(c.at[a], digits)
+	c.Optimizer = s.optimizer
+	for _, a := range s.axes[c.Schedule] {
+		v := c.Get(a.Param)
+		if !a.Integer {
+			v = text.Significant(v, digits)
 		}
-		snapped.at[a] = s.ranges[a].clamp(v)
+		c = c.With(a.Param, a.clamp(v))
 	}
-	return snapped.config().WithDefaults(s.samples)
+	return c.WithDefaults(s.hints.Samples)
 }
 
-func significant(v float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
-	return rounded
+// coordinate maps a value to the scale on which it is searched, and value maps it back.
+func (a axis) coordinate(v float64) float64 {
+	if a.Decay {
+		return -math.Log(-math.Log(v))
+	}
+	return math.Log(v)
+}
+
+func (a axis) value(coordinate float64) float64 {
+	if a.Decay {
+		return a.clamp(math.Exp(-math.Exp(-coordinate)))
+	}
+	return a.clamp(math.Exp(coordinate))
+}
+
+// at returns the value a share of the way through the range.
+func (a axis) at(share float64) float64 {
+	return a.value((1-share)*a.coordinate(a.Low) + share*a.coordinate(a.High))
+}
+
+// shift moves c along the axis, an integer by at least one.
+func (a axis) shift(c objective.Config, length float64) objective.Config {
+	from := c.Get(a.Param)
+	to := a.value(a.coordinate(from) + length)
+	if a.Integer && math.Abs(to-from) < 1 {
+		to = a.clamp(from + math.Copysign(1, length))
+	}
+	return c.With(a.Param, to)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/critbatch/critbatch/internal/fields"
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
@@ -13,8 +14,6 @@ import (
 
 // MaxTrials is the largest budget that a Spec may have.
 const MaxTrials = 1_000_000
-
-const maxBatch = 1 << 20
 
 // PresetPaper is the protocol of the program that Sakai and Iiduka published.
 const PresetPaper = "paper"
@@ -27,17 +26,31 @@ type Spec struct {
 	Data            string `json:"data,omitempty"  yaml:"data,omitempty"`
 	dataset.Options `yaml:",inline"`
 
-	// The target is a loss below Epsilon, or below (1 + Gap) times the least loss.
+	// The target is a loss below Epsilon, (1 + Gap) f* or f* + Excess, for the least loss f*.
 	Epsilon float64 `json:"epsilon,omitempty" yaml:"epsilon,omitempty"`
 	Gap     float64 `json:"gap,omitempty"     yaml:"gap,omitempty"`
+	Excess  float64 `json:"excess,omitempty"  yaml:"excess,omitempty"`
 
-	Batch    Range    `json:"batch,omitzero"     yaml:"batch,omitempty"`
-	Schedule []string `json:"schedule,omitempty" yaml:"schedule,omitempty"`
-	Alpha    Range    `json:"alpha,omitzero"     yaml:"alpha,omitempty"`
-	Gamma    Range    `json:"gamma,omitzero"     yaml:"gamma,omitempty"`
-	Period   Range    `json:"period,omitzero"    yaml:"period,omitempty"`
-	Decays   Range    `json:"decays,omitzero"    yaml:"decays,omitempty"`
-	Power    Range    `json:"power,omitzero"     yaml:"power,omitempty"`
+	objective.Rule `yaml:",inline"`
+
+	Schedule  []string `json:"schedule,omitempty"  yaml:"schedule,omitempty"`
+	Optimizer string   `json:"optimizer,omitempty" yaml:"optimizer,omitempty"`
+
+	// There is a range for each of [objective.Params].
+	Batch    Range `json:"batch,omitzero" yaml:"batch,omitempty"`
+	Alpha    Range `json:"alpha,omitzero" yaml:"alpha,omitempty"`
+	Gamma    Range `json:"gamma,omitzero" yaml:"gamma,omitempty"`
+	Period   Range `json:"period,omitzero" yaml:"period,omitempty"`
+	Decays   Range `json:"decays,omitzero" yaml:"decays,omitempty"`
+	Power    Range `json:"power,omitzero" yaml:"power,omitempty"`
+	Horizon  Range `json:"horizon,omitzero" yaml:"horizon,omitempty"`
+	Momentum Range `json:"momentum,omitzero" yaml:"momentum,omitempty"`
+	Beta1    Range `json:"beta1,omitzero" yaml:"beta1,omitempty"`
+	Beta2    Range `json:"beta2,omitzero" yaml:"beta2,omitempty"`
+	Inner    Range `json:"inner,omitzero" yaml:"inner,omitempty"`
+	Warmup   Range `json:"warmup,omitzero" yaml:"warmup,omitempty"`
+	Growth   Range `json:"growth,omitzero" yaml:"growth,omitempty"`
+	Stage    Range `json:"stage,omitzero" yaml:"stage,omitempty"`
 
 	objective.Method `yaml:",inline"`
 
@@ -59,29 +72,74 @@ func (s Spec) WithPreset() Spec {
 	s.Start = cmp.Or(s.Start, objective.StartIdentity)
 	s.Alpha = cmp.Or(s.Alpha, Fixed(5e-4))
 	s.Batch = cmp.Or(s.Batch, Range{16, 512})
-	if s.Epsilon == 0 && s.Gap == 0 {
+	if len(s.Schedule) == 0 {
+		s.Schedule = PaperSchedules()
+	}
+	if s.Target() == (objective.Target{}) {
 		s.Epsilon = 0.25
 	}
 	return s
 }
 
-// Schedules returns the schedules to search: the paper's three unless the spec names others.
+// PaperSchedules returns the three schedules of the paper.
+func PaperSchedules() []string {
+	return []string{objective.Constant, objective.Diminishing1, objective.Diminishing2}
+}
+
+// Schedules returns the schedules to search: the paper's and inverse, unless the spec names others.
 func (s Spec) Schedules() []string {
-	if len(s.Schedule) == 0 {
-		return []string{objective.Constant, objective.Diminishing1, objective.Diminishing2}
+	if s = s.WithPreset(); len(s.Schedule) == 0 {
+		return append(PaperSchedules(), objective.Inverse)
 	}
 	return s.Schedule
 }
 
-// Experiment validates the spec and resolves its target on a problem.
+// Target returns the three fields that can set it.
+func (s Spec) Target() objective.Target {
+	return objective.Target{Epsilon: s.Epsilon, Gap: s.Gap, Excess: s.Excess}
+}
+
+// Key returns the name of a parameter's range in a spec, and of its flag.
+func Key(p objective.Param) string { return strings.TrimSuffix(p.Name, "_size") }
+
+// Range returns the field that holds a parameter's range.
+func (s *Spec) Range(p objective.Param) *Range {
+	return fields.Of(s, Key(p)).Addr().Interface().(*Range)
+}
+
+// Config returns a schedule's configuration at the low end of each range that is given.
+func (s Spec) Config(schedule string) objective.Config {
+	c := objective.Config{Schedule: schedule, Optimizer: s.Optimizer}
+	for _, p := range objective.Params() {
+		c = c.With(p, s.Range(p).Low)
+	}
+	return c
+}
+
+// Experiment validates the spec and resolves its target on a problem. If the origin
+// already meets the default target, runs start from a sample unless the spec says where.
 func (s Spec) Experiment(p objective.Problem) (objective.Experiment, error) {
 	if err := s.Validate(); err != nil {
 		return objective.Experiment{}, err
 	}
 	s = s.WithPreset()
-	epsilon, err := objective.Target(p, s.Epsilon, s.Gap)
-	e := objective.Experiment{Problem: p, Method: s.WithDefaults(), Epsilon: epsilon}
-	return e, cmp.Or(err, e.Validate())
+	epsilon, err := s.Target().Loss(p)
+	e := objective.Experiment{Problem: p, Method: s.Method.WithDefaults(), Epsilon: epsilon}
+	if err := cmp.Or(err, e.Validate()); err != nil || !e.StartsBelowTarget() {
+		return e, err
+	}
+	if e.Method.Start == objective.StartSample {
+		return e, invalid.Errorf("most samples already have a loss below the target %.6g, so runs from them need no step: give a tighter target", epsilon)
+	}
+	fromSample := e
+	fromSample.Method.Start = objective.StartSample
+	switch {
+	case fromSample.Validate() != nil || fromSample.StartsBelowTarget():
+		return e, invalid.Errorf("the start already has a loss below the target %.6g, so runs need no step: give a tighter target", epsilon)
+	case s.Start != "" || s.Target() != objective.Target{}:
+		return e, invalid.Errorf("the start already has a loss below the target %.6g, so runs need no step: give `start=sample`, or a tighter target", epsilon)
+	}
+	return fromSample, nil
 }
 
 // A study's name goes into URL paths, metric labels and file names as it is.
@@ -96,10 +154,12 @@ func (s Spec) Validate() error {
 		return invalid.Errorf("unknown preset %q: the only one is %s", s.Preset, PresetPaper)
 	case s.Sampler != "" && !slices.Contains(Samplers(), s.Sampler):
 		return invalid.Errorf("unknown sampler %q: choose one of %s", s.Sampler, strings.Join(Samplers(), ", "))
+	case s.Optimizer != "" && !slices.Contains(objective.Optimizers(), s.Optimizer):
+		return invalid.Errorf("unknown optimizer %q: choose one of %s", s.Optimizer, strings.Join(objective.Optimizers(), ", "))
 	case s.Trials < 0 || s.Trials > MaxTrials:
 		return invalid.Errorf("trials is %d: give 1 to %d", s.Trials, MaxTrials)
 	}
-	return cmp.Or(s.Options.Validate(), s.Method.Validate(), objective.ValidateTarget(s.Epsilon, s.Gap), s.validateSchedules(), s.validateRanges())
+	return cmp.Or(s.Options.Validate(), s.Method.Validate(), s.Rule.Validate(), s.Target().Validate(), s.validateSchedules(), s.validateRanges())
 }
 
 func (s Spec) validateSchedules() error {
@@ -114,21 +174,36 @@ func (s Spec) validateSchedules() error {
 	return nil
 }
 
+// validateRanges checks each range against every chosen schedule that has its parameter.
 func (s Spec) validateRanges() error {
-	if s.Batch.High > maxBatch {
-		return invalid.Errorf("batch %s: the largest batch size is %d", s.Batch, maxBatch)
+	if s.Batch.High > objective.MaxSearchedBatch {
+		return invalid.Errorf("batch %s: the largest batch size is %d", s.Batch, objective.MaxSearchedBatch)
 	}
-	for a, r := range s.ranges() {
-		if r.IsZero() {
+	for _, declared := range objective.Params() {
+		r, key, used := *s.Range(declared), Key(declared), false
+		switch {
+		case r.IsZero():
 			continue
+		case !isPositive(r.Low) || !isPositive(r.High):
+			return invalid.Errorf("%s %s: give positive, finite numbers", key, r)
+		case r.Low > r.High:
+			return invalid.Errorf("%s range %s is inverted: write %s", key, r, Range{r.High, r.Low})
 		}
-		if err := axis(a).validate(r, s.Schedules()); err != nil {
-			return err
+		for _, schedule := range s.Schedules() {
+			for _, p := range s.Config(schedule).With(declared, 1).Params() {
+				if p.Name != declared.Name {
+					continue
+				}
+				if err := cmp.Or(p.Check(r.Low), p.Check(r.High)); err != nil {
+					return err
+				}
+				used = true
+			}
+		}
+		if !used {
+			return invalid.Errorf("%s is not a parameter of %s with the schedules %s: drop it, or choose what has it (%s)",
+				key, cmp.Or(s.Optimizer, objective.RSGD), strings.Join(s.Schedules(), ", "), declared.Usage)
 		}
 	}
 	return nil
-}
-
-func (s Spec) ranges() [axes]Range {
-	return [axes]Range{batch: s.Batch, alpha: s.Alpha, gamma: s.Gamma, period: s.Period, decays: s.Decays, power: s.Power}
 }

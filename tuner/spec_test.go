@@ -16,25 +16,28 @@ import (
 
 func TestValidateNamesTheCause(t *testing.T) {
 	for want, spec := range map[string]Spec{
-		"study name":                       {Name: "../up"},
-		"unknown preset":                   {Preset: "fast"},
-		"unknown sampler":                  {Sampler: "cmaes"},
-		"trials is -1":                     {Trials: -1},
-		"give 1 to 1000000":                {Trials: MaxTrials + 1},
-		"only one":                         {Epsilon: 1, Gap: 1},
-		"epsilon is NaN":                   {Epsilon: math.NaN()},
-		"gap is -1":                        {Gap: -1},
-		"unknown schedule":                 {Schedule: []string{"cosine"}},
-		"given twice":                      {Schedule: []string{"inverse", "inverse"}},
-		"inverted: write 16:512":           {Batch: Range{512, 16}},
-		"whole numbers":                    {Period: Fixed(1.5)},
-		"largest batch size":               {Batch: Range{1, 1e9}},
-		"alpha 0:1: give positive":         {Alpha: Range{0, 1}},
-		"gamma must be above 0 and below":  {Gamma: Range{0.5, 1}},
-		"power must be above 0.5":          {Schedule: []string{"inverse"}, Power: Range{0.5, 1}},
-		"power is not a parameter":         {Power: Fixed(1)},
-		`unknown sampling "with-patience"`: {Method: objective.Method{Sampling: "with-patience"}},
-		"torus":                            {Options: dataset.Options{Manifold: "torus"}},
+		"study name":                  {Name: "../up"},
+		"unknown preset":              {Preset: "fast"},
+		"unknown sampler":             {Sampler: "cmaes"},
+		"trials is -1":                {Trials: -1},
+		"give 1 to 1000000":           {Trials: MaxTrials + 1},
+		"only one":                    {Epsilon: 1, Gap: 1},
+		"epsilon is NaN":              {Epsilon: math.NaN()},
+		"gap is -1":                   {Gap: -1},
+		"unknown schedule":            {Schedule: []string{"linear"}},
+		"given twice":                 {Schedule: []string{"inverse", "inverse"}},
+		"inverted: write 16:512":      {Batch: Range{512, 16}},
+		"a whole number":              {Period: Fixed(1.5)},
+		"largest batch size":          {Batch: Range{1, 1e9}},
+		"alpha 0:1: give positive":    {Alpha: Range{0, 1}},
+		"above 0 and below 1":         {Gamma: Range{0.5, 1}},
+		"above 0.5 and at most 1":     {Schedule: []string{"inverse"}, Power: Range{0.5, 1}},
+		"power is not a parameter":    {Power: Fixed(1), Schedule: PaperSchedules()},
+		"momentum is not a parameter": {Momentum: Fixed(0.5)},
+		"unknown optimizer":           {Optimizer: "lion"},
+		"unknown stop rule":           {Rule: objective.Rule{Stop: "never"}},
+		`unknown sampling "sobol"`:    {Method: objective.Method{Sampling: "sobol"}},
+		"torus":                       {Options: dataset.Options{Manifold: "torus"}},
 	} {
 		if err := spec.Validate(); !invalid.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -45,7 +48,7 @@ func TestValidateNamesTheCause(t *testing.T) {
 func TestThePresetYieldsToWhatIsGiven(t *testing.T) {
 	got := Spec{Preset: PresetPaper, Gap: 0.1, Batch: Fixed(7), Method: objective.Method{Gradient: "mean"}}.WithPreset()
 	want := Spec{
-		Preset: PresetPaper, Gap: 0.1, Batch: Fixed(7), Alpha: Fixed(5e-4),
+		Preset: PresetPaper, Gap: 0.1, Batch: Fixed(7), Alpha: Fixed(5e-4), Schedule: PaperSchedules(),
 		Method: objective.Method{Sampling: "sequential", Gradient: "mean", Retraction: "second-order", Start: "identity"},
 	}
 	if !reflect.DeepEqual(got, want) {

@@ -4,137 +4,184 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
-// Sentences returns the answer in words, the headline first. It leaves out Notes and Error.
+// Sentences returns the answer in words, the headline first. It leaves out the commands,
+// Notes and Error.
 func (a Answer) Sentences() []string {
 	if a.Best == nil {
 		return []string{a.noAnswer()}
 	}
-	sentences := []string{
-		fmt.Sprintf("The critical batch size is %d.", a.CriticalBatchSize),
-		fmt.Sprintf("Of all that were tried, %s is the cheapest way to a loss below %.6g.", Flags(a.Best.Config), a.Epsilon),
-		fmt.Sprintf("It takes %s.", cost(*a.Best)),
+	sentences := []string{a.headline(), a.evidence()}
+	if a.Update != "" {
+		sentences = append(sentences, a.Update)
 	}
-	if len(a.TiedBatchSizes) > 0 {
-		sentences = append(sentences, fmt.Sprintf("The runs cannot tell it from %s.", batchSizes(a.TiedBatchSizes)))
-	}
-	sentences = append(sentences, fmt.Sprintf(
-		"The knee is at batch size %.0f: the largest that costs at most twice as much.", a.KneeBatchSize))
-	if a.RunningMean != nil {
-		sentences = append(sentences, fmt.Sprintf("The untuned running mean takes %s.", cost(*a.RunningMean)))
-	}
-	if a.PredictedSFO > 0 {
-		sentences = append(sentences, fmt.Sprintf("f*/(epsilon - f*) predicts about %s, with f* = %.6g.", Figure(a.PredictedSFO), a.MinLoss))
-	}
-	return sentences
+	return append(append(sentences, a.batchSizes()...), a.baselines()...)
 }
+
+func (a Answer) final() bool { return a.State == "done" }
 
 func (a Answer) noAnswer() string {
 	switch {
 	case a.Trials == 0:
 		return "No trial has finished yet."
-	case a.Trials < a.Budget:
-		return fmt.Sprintf("No configuration has reached a loss below %.6g yet.", a.Epsilon)
+	case !a.final():
+		return fmt.Sprintf("No configuration has reached a loss below %.6g so far, in %s.", a.Epsilon, text.Count(float64(a.AnsweredAt), "trial"))
 	}
 	return fmt.Sprintf("No configuration reached a loss below %.6g.", a.Epsilon)
 }
 
-// WriteText writes the sentences, the notes and the frontier as a table.
-func (a Answer) WriteText(w io.Writer) error {
-	var text strings.Builder
-	for _, s := range a.Sentences() {
-		fmt.Fprintln(&text, s)
+func (a Answer) headline() string {
+	p, use := *a.Best, "Use"
+	if !a.final() {
+		use = fmt.Sprintf("So far, from %s: use", text.Count(float64(a.AnsweredAt), "trial"))
 	}
-	for _, note := range a.Notes {
-		fmt.Fprintln(&text, "Note:", printable(note))
+	use = fmt.Sprintf("%s batch size %d", use, p.BatchSize)
+	if p.Growth > 0 {
+		use += ", growing,"
 	}
-	if a.Error != "" {
-		fmt.Fprintln(&text, "Error:", printable(a.Error))
+	steps, cost := text.Count(p.Steps, "step"), text.Count(p.SFO, "gradient evaluation")
+	switch {
+	case a.Deterministic():
+		return fmt.Sprintf("%s for %s. Every run ends below the target, for %s.", use, steps, cost)
+	case a.Stop == objective.StopFirstHit:
+		return fmt.Sprintf("%s, and stop when the loss is first below the target. That takes %s and %s on average.", use, steps, cost)
+	case !a.criterion().Holds(p):
+		return fmt.Sprintf("%s for %s. Only %s of runs end below the target, for %s.", use, steps, text.Percent(p.Reached), cost)
 	}
-	if len(a.Frontier) > 0 {
-		fmt.Fprintln(&text)
-		writeFrontier(&text, a.Frontier)
-	}
-	fmt.Fprintf(&text, "\nStudy %s", printable(a.Study))
-	if a.Data != "" {
-		fmt.Fprintf(&text, " on %s", printable(a.Data))
-	}
-	fmt.Fprintf(&text, ": %s, %d of %d trials.\n", printable(a.State), a.Trials, a.Budget)
-	_, err := io.WriteString(w, text.String())
-	return err
+	return fmt.Sprintf("%s for %s. %s end below the target, for %s.", use, steps, runsOf(a.Confidence), cost)
 }
 
-func writeFrontier(text *strings.Builder, frontier []objective.Point) {
-	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "schedule\tbatch\tsteps\tSFO\t95% interval\tstep size")
-	for _, p := range frontier {
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s to %s\t%s%s\n", printable(p.Schedule), p.BatchSize,
-			Figure(p.Steps), Figure(p.SFO), Figure(p.SFOCI[0]), Figure(p.SFOCI[1]), StepFlags(p.Config), shortfall(p))
+// runsOf turns 0.9 into "9 runs of 10".
+func runsOf(share float64) string {
+	for _, of := range []float64{10, 20, 100} {
+		if n := share * of; math.Abs(n-math.Round(n)) < 1e-9 {
+			return fmt.Sprintf("%.0f runs of %g", n, of)
+		}
 	}
-	_ = table.Flush() // a strings.Builder cannot fail
+	return text.Percent(share) + " of runs"
 }
 
-// Flags returns the command-line flags that select a configuration.
-func Flags(c objective.Config) string {
-	return fmt.Sprintf("--batch %d --schedule %s %s", c.BatchSize, printable(c.Schedule), StepFlags(c))
+// evidence says what was measured.
+func (a Answer) evidence() string {
+	p, target := *a.Best, fmt.Sprintf("The target is a loss below %.6g", a.Epsilon)
+	if a.MinLoss != 0 {
+		target += fmt.Sprintf(", where the least is %.6g", a.MinLoss)
+	}
+	runs := fmt.Sprintf("%d fresh runs", p.Runs)
+	if !a.final() {
+		runs = fmt.Sprintf("the %d runs that chose it", p.Runs)
+	}
+	switch {
+	case a.Deterministic():
+		return target + "."
+	case a.Stop == objective.StopFirstHit:
+		return fmt.Sprintf("%s. Over %s, the 95%% interval of that first-hit cost is %s%s.", target, runs, a.Interval(p), shortfall(p))
+	}
+	return fmt.Sprintf("%s. Of %s, %s ended below it (95%% interval %s).", target, runs, text.Percent(p.Reached), a.Interval(p))
 }
 
-// StepFlags returns the flags that give a configuration its step sizes.
-func StepFlags(c objective.Config) string {
-	var flags []string
-	for _, a := range axesOf(c.Schedule)[1:] {
-		flags = append(flags, "--"+a.option(), formatExactly(candidateOf(c).at[a]))
+// Interval returns the 95% interval of what the rule leaves uncertain: the share below the target, or the cost.
+func (a Answer) Interval(p objective.Point) string {
+	switch {
+	case a.Deterministic():
+		return "exact"
+	case a.Stop == objective.StopFirstHit:
+		return text.Figure(p.SFOCI[0]) + " to " + text.Figure(p.SFOCI[1])
 	}
-	return strings.Join(flags, " ")
-}
-
-func cost(p objective.Point) string {
-	if p.Runs == 1 {
-		return fmt.Sprintf("%.0f gradient evaluations in %.0f steps, the same on every run", p.SFO, p.Steps)
-	}
-	return fmt.Sprintf("%s gradient evaluations (95%% interval %s to %s, from %d fresh runs)%s",
-		Figure(p.SFO), Figure(p.SFOCI[0]), Figure(p.SFOCI[1]), p.Runs, shortfall(p))
+	return text.Percent(p.ReachedCI[0]) + " to " + text.Percent(p.ReachedCI[1])
 }
 
 func shortfall(p objective.Point) string {
 	if p.Reached == 1 {
 		return ""
 	}
-	return fmt.Sprintf("; only %.1f%% of runs arrived", math.Floor(1000*p.Reached)/10)
+	return "; only " + text.Percent(p.Reached) + " reached the target"
 }
 
-func batchSizes(sizes []int) string {
-	var words []string
-	for _, b := range sizes {
-		words = append(words, strconv.Itoa(b))
+func (a Answer) batchSizes() (sentences []string) {
+	if a.CriticalBatchSize == 0 {
+		return nil
 	}
-	last := len(words) - 1
-	if last == 0 {
-		return "batch size " + words[0]
+	critical := fmt.Sprintf("The critical batch size is %d", a.CriticalBatchSize)
+	if a.StepCost > 0 {
+		critical += fmt.Sprintf(", if a step costs %s more", text.Count(a.StepCost, "gradient"))
 	}
-	return "batch sizes " + strings.Join(words[:last], ", ") + " and " + words[last]
+	if len(a.TiedBatchSizes) > 0 {
+		critical += fmt.Sprintf("; it costs about as much at %s", text.BatchSizes(a.TiedBatchSizes))
+	}
+	if sentences = append(sentences, critical+"."); a.hasOwnKnee() {
+		sentences = append(sentences, fmt.Sprintf("The knee is batch size %d, with %s and %s: the fewest steps for at most twice the least cost.",
+			a.Knee.BatchSize, text.Count(a.Knee.Steps, "step"), text.Count(a.Knee.SFO, "evaluation")))
+	}
+	return sentences
 }
 
-// Figure prints a mean with three significant digits, or all its whole ones.
-func Figure(v float64) string {
-	if v >= 100 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
+func (a Answer) hasOwnKnee() bool { return a.Knee != nil && a.Knee.Config != a.Best.Config }
+
+// baselines names what needs no tuning, and is as cheap.
+func (a Answer) baselines() (sentences []string) {
+	asCheap := func(p objective.Point) bool { return a.criterion().AsCheap(a.Cost(p), *a.Best) }
+	if p := a.RunningMean; p != nil && asCheap(*p) {
+		sentences = append(sentences, fmt.Sprintf("The untuned running mean is as cheap, at %s, but takes a step for each.", text.Count(p.SFO, "evaluation")))
 	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
+	if p := a.ShuffledEpoch; p != nil {
+		sentences = append(sentences, fmt.Sprintf("One shuffled epoch of the running mean is as cheap: %s of its runs end below the target, for %s.",
+			text.Percent(p.Reached), text.Count(p.SFO, "evaluation")))
+	}
+	if a.ExactSFO > 0 && asCheap(objective.Point{SFO: a.ExactSFO}) {
+		sentences = append(sentences, fmt.Sprintf("The exact centroid is as cheap, at %s: `critbatch centroid` gives it.", text.Count(a.ExactSFO, "evaluation")))
+	}
+	return sentences
 }
 
-// printable keeps the control characters of a file name from reaching a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if strconv.IsGraphic(r) {
-			return r
+// WriteText writes the sentences, the commands, the notes and the frontier as a table.
+func (a Answer) WriteText(w io.Writer) error {
+	var out strings.Builder
+	line := func(words ...string) { fmt.Fprintln(&out, text.Printable(strings.Join(words, " "))) }
+	for _, s := range a.Sentences() {
+		line(s)
+	}
+	for _, note := range a.Notes {
+		line("Note:", text.AsFlags(note))
+	}
+	if a.Error != "" {
+		line("Error:", text.AsFlags(a.Error))
+	}
+	if a.Best != nil && a.Best.Command != "" {
+		line()
+		line("Run it:")
+		line(" ", a.Best.Command)
+		if a.hasOwnKnee() {
+			line("Or the knee:")
+			line(" ", a.Knee.Command)
 		}
-		return '?'
-	}, text)
+	}
+	if len(a.Frontier) > 0 {
+		line()
+		a.writeFrontier(&out)
+	}
+	study := "Study " + a.Study
+	if a.Data != "" {
+		study += " on " + a.Data
+	}
+	line()
+	line(fmt.Sprintf("%s: %s, %d of %d trials, under the %s rule.", study, a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop))
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (a Answer) writeFrontier(out *strings.Builder) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "schedule\tbatch\tsteps\tSFO\treached\t95% interval\tparameters")
+	for _, p := range a.Frontier {
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", text.Printable(p.Schedule), p.BatchSize,
+			text.Figure(p.Steps), text.Figure(p.SFO), text.Percent(p.Reached), a.Interval(p), StepFlags(p.Config))
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
 }

@@ -57,9 +57,16 @@ func serve(ctx context.Context, e objective.Experiment, seed uint64, requests *j
 		if r.Count == 0 {
 			p.picks = append(p.picks, pick{p.calls, c})
 		}
-		steps := []int{}
-		for _, o := range e.Run(ctx, c, objective.Runs{Seed: seed, First: r.First, Count: r.Count, Budget: r.Budget}) {
-			p.calls += int64(o.Steps) * int64(c.BatchSize)
+		steps, outcomes := []int{}, []objective.Outcome(nil)
+		if r.Count > 0 {
+			runs := objective.Runs{Seed: seed, First: r.First, Count: r.Count, MaxCost: float64(r.Budget*c.BatchSize) / float64(r.Count)}
+			var err error
+			if outcomes, err = e.Run(ctx, c, runs); err != nil {
+				return p, err
+			}
+		}
+		for _, o := range outcomes {
+			p.calls += o.Calls
 			if o.Status == objective.Reached {
 				steps = append(steps, o.Steps)
 			}

@@ -46,7 +46,7 @@ func tune(ctx context.Context, p objective.Problem, spec tuner.Spec) (study, err
 	if s.answer, err = search.Answer(ctx, g, 1); err != nil {
 		return study{}, err
 	}
-	if s.answer.Best == nil {
+	if s.answer.Knee == nil {
 		return study{}, errors.New("no trial reached the target")
 	}
 	trials, err := g.GetTrials()

@@ -4,97 +4,135 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// The grid and the true costs each have seeds of their own, which no study shares.
+// The grid and the true figures each have seeds of their own, which no study shares.
 const (
 	gridSeed  = 1 << 40
 	truthSeed = 1 << 41
 )
 
-// truth knows the mean cost of configurations, from many more runs than a study takes.
+// truth measures configurations with many more runs than a study takes.
 type truth struct {
-	objective.Experiment
-	runs  int
-	limit float64 // of the cost, so that a run which never arrives ends soon
-	costs map[objective.Config]float64
+	stats.Meter
+	runs int
 }
 
-// cost is infinite unless every run arrives.
-func (t *truth) cost(ctx context.Context, c objective.Config) float64 {
-	if _, known := t.costs[c]; !known {
-		t.costs[c] = t.mean(ctx, c, objective.Runs{Seed: truthSeed, Count: t.runs, Budget: t.runs * int(t.limit/float64(c.BatchSize)+1)})
-	}
-	return t.costs[c]
+// cost is infinite unless c has a K that costs at most about ceiling.
+func (t truth) cost(ctx context.Context, c objective.Config, ceiling float64) float64 {
+	return t.estimate(ctx, c, truthSeed, t.runs, ceiling)
 }
 
-func (t *truth) mean(ctx context.Context, c objective.Config, runs objective.Runs) float64 {
-	if p := objective.Summarise(c, t.Run(ctx, c, runs)); p.Reached == 1 {
-		return p.SFO
+func (t truth) estimate(ctx context.Context, c objective.Config, seed uint64, runs int, ceiling float64) float64 {
+	t.Seed = seed
+	s := t.NewSeries(c, 0)
+	if s.Grow(ctx, runs, 0, stats.Limit{Cost: ceiling}) != nil || !s.Met {
+		return math.Inf(1)
 	}
-	return math.Inf(1)
+	return s.SFO
 }
 
-// gridBest returns the least true cost on a grid, or ceiling if that is less. It keeps
-// the better part of the grid at each of three passes, with more runs each time.
-func (t *truth) gridBest(ctx context.Context, grid []objective.Config, ceiling float64) float64 {
-	first := 16
-	if grid[0].BatchSize >= 64 {
-		first = 4 // such runs are dear, and vary less
-	}
-	for _, pass := range []struct{ runs, keep int }{{first, 64}, {max(t.runs/64, 32), 12}, {max(t.runs/8, 64), 3}} {
-		means := map[objective.Config]float64{}
+// share returns that of the runs which are below the target after a point's steps.
+func (t truth) share(ctx context.Context, p objective.Point) float64 {
+	t.Seed = truthSeed
+	measured, _ := t.AtSteps(ctx, p.Config, int(p.Steps), t.runs) // Only the context can fail it.
+	return measured.Reached
+}
+
+// A known is the best configuration known of some kind, with its true cost.
+type known struct {
+	Config objective.Config
+	Cost   float64
+}
+
+// gridBest returns the best of a grid, if it costs less than about ceiling. It keeps the
+// better part of the grid at each of three passes, with more runs each time.
+func (t truth) gridBest(ctx context.Context, grid []objective.Config, ceiling float64) known {
+	for _, pass := range []struct {
+		runs, keep int
+		slack      float64
+	}{{16, 48, 1.6}, {96, 10, 1.4}, {512, 3, 1.3}} {
+		costs := map[objective.Config]float64{}
 		for _, c := range grid {
-			budget := int(1.5*ceiling/float64(c.BatchSize)*float64(pass.runs)) + 1
-			means[c] = t.mean(ctx, c, objective.Runs{Seed: gridSeed, Count: pass.runs, Budget: budget})
+			costs[c] = t.estimate(ctx, c, gridSeed+uint64(pass.runs), pass.runs, pass.slack*ceiling)
 		}
-		grid = slices.DeleteFunc(grid, func(c objective.Config) bool { return math.IsInf(means[c], 0) })
-		slices.SortStableFunc(grid, func(a, b objective.Config) int { return cmp.Compare(means[a], means[b]) })
+		grid = slices.DeleteFunc(slices.Clone(grid), func(c objective.Config) bool { return math.IsInf(costs[c], 0) })
+		slices.SortStableFunc(grid, func(a, b objective.Config) int { return cmp.Compare(costs[a], costs[b]) })
 		grid = grid[:min(pass.keep, len(grid))]
 	}
+	best := known{Cost: math.Inf(1)}
 	for _, c := range grid {
-		ceiling = min(ceiling, t.cost(ctx, c))
+		if cost := t.cost(ctx, c, 1.3*ceiling); cost < best.Cost {
+			best = known{c, cost}
+		}
 	}
-	return ceiling
+	return best
 }
 
-// grid returns the configurations of one schedule at one batch size. Each
-// ladder of step sizes holds 0.5, which can land in one step.
-func grid(schedule string, batchSize int, spec tuner.Spec, samples int) []objective.Config {
-	base := objective.Config{Schedule: schedule, BatchSize: batchSize}
-	if r := spec.Alpha; !r.IsZero() && r.Low == r.High {
-		base.Alpha = spec.Alpha.Low
+// ladder returns count values from first on, each 2^(-1/perOctave) times the last.
+func ladder(first, perOctave float64, count int) []float64 {
+	values := make([]float64, count)
+	for i := range values {
+		values[i] = first * math.Exp2(-float64(i)/perOctave)
+	}
+	return values
+}
+
+// gridValues are those of each parameter but alpha.
+var gridValues = map[string][]float64{
+	"gamma":    {0.2, 0.35, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9},
+	"period":   {1, 2, 3, 4, 6, 8, 12, 16, 24},
+	"power":    {0.6, 0.7, 0.8, 0.9, 0.95, 1},
+	"momentum": {0.01, 0.1, 0.3, 0.6, 0.9},
+	"beta1":    {0.01, 0.1, 0.5, 0.9},
+	"beta2":    {0.1, 0.5, 0.9, 0.999},
+	"inner":    {1, 2, 4, 16, 64, 256, 1024},
+}
+
+// mostConfigs is the size past which a cell's grid is a random part of the whole.
+const mostConfigs = 2000
+
+// grid returns the configurations of one cell. Each ladder of step sizes holds 0.5, which
+// can land in one step.
+func grid(at cell, spec tuner.Spec, samples int) []objective.Config {
+	base := spec.Config(at.Schedule)
+	base.BatchSize = at.BatchSize
+	if spec.Alpha.Low > 0 && spec.Alpha.Low == spec.Alpha.High {
 		return []objective.Config{base.WithDefaults(samples)}
 	}
-	var configs []objective.Config
-	if schedule != objective.Diminishing2 {
-		for rung := -7; rung <= 80; rung++ {
-			base.Alpha = 0.5 * math.Exp2(-float64(rung)/8)
-			configs = append(configs, base.WithDefaults(samples))
-		}
-		return within(spec.Alpha, configs)
+	alphas := ladder(1, 8, 80)
+	switch {
+	case spec.Optimizer == objective.Adam || spec.Optimizer == objective.AMSGrad: // Their step size is a length.
+		alphas = ladder(32, 3, 36)
+	case at.Schedule == objective.Diminishing2:
+		alphas = ladder(math.Sqrt(0.5), 2, 9)
+	case at.Schedule == objective.Inverse:
+		alphas = ladder(1, 8, 24)
 	}
-	for rung := -1; rung <= 9; rung++ {
-		base.Alpha = 0.5 * math.Exp2(-float64(rung)/3)
-		for _, base.Gamma = range []float64{0.2, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95} {
-			for _, base.Period = range []int{1, 2, 3, 4, 6, 8, 12, 16} {
-				configs = append(configs, base.WithDefaults(samples))
-			}
+	configs := vary([]objective.Config{base}, objective.Alpha, alphas)
+	for _, p := range base.Params() {
+		if values := gridValues[p.Name]; values != nil {
+			configs = vary(configs, p, values)
 		}
 	}
-	return within(spec.Alpha, configs)
+	for i := range configs {
+		configs[i] = configs[i].WithDefaults(samples)
+	}
+	rand.New(rand.NewPCG(1, uint64(at.BatchSize))).Shuffle(len(configs), func(i, j int) { configs[i], configs[j] = configs[j], configs[i] })
+	return configs[:min(len(configs), mostConfigs)]
 }
 
-// within moves step sizes that lie outside a given range to its ends.
-func within(alpha tuner.Range, configs []objective.Config) []objective.Config {
-	if !alpha.IsZero() {
-		for i := range configs {
-			configs[i].Alpha = min(max(configs[i].Alpha, alpha.Low), alpha.High)
+func vary(configs []objective.Config, p objective.Param, values []float64) (varied []objective.Config) {
+	for _, c := range configs {
+		for _, v := range values {
+			varied = append(varied, c.With(p, v))
 		}
 	}
-	return configs
+	return varied
 }

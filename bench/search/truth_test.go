@@ -1,22 +1,24 @@
 package main
 
 import (
+	"math"
 	"testing"
 
+	"github.com/critbatch/critbatch/geometry"
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
 
-func TestGridSpansTheRangeOfAlpha(t *testing.T) {
-	for _, want := range []tuner.Range{{Low: 0.1, High: 0.3}, tuner.Fixed(0.2)} {
-		for _, schedule := range objective.Schedules() {
-			got := tuner.Range{Low: 1}
-			for _, c := range grid(schedule, 4, tuner.Spec{Alpha: want}, 100) {
-				got = tuner.Range{Low: min(got.Low, c.Alpha), High: max(got.High, c.Alpha)}
-			}
-			if got != want {
-				t.Errorf("%s: the grid spans %s, want %s", schedule, got, want)
-			}
+// On identical points, only the step size 0.5 lands in one step.
+func TestEveryGridHoldsTheFullStep(t *testing.T) {
+	p, err := objective.NewCentroid(t.Context(), geometry.Euclidean{Dim: 1}, []float64{3, 3}, objective.SolveOptions{})
+	testenv.Check(t, err)
+	truth := truth{stats.NewMeter(objective.Experiment{Problem: p, Epsilon: 1e-9}, objective.Rule{}, 0), 64}
+	for _, schedule := range (tuner.Spec{}).Schedules() {
+		if best := truth.gridBest(t.Context(), grid(cell{schedule, 4}, tuner.Spec{}, 2), 8); best.Cost != 4 || math.Abs(best.Config.Alpha-0.5) > 1e-12 {
+			t.Errorf("%s: %+v", schedule, best)
 		}
 	}
 }

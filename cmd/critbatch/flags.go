@@ -19,22 +19,26 @@ import (
 // targetFlags set the loss that a run must get below.
 func targetFlags(cmd *cobra.Command, s *tuner.Spec) {
 	f := cmd.Flags()
-	f.Var(positive(&s.Epsilon), "epsilon", "target: a loss below this")
+	f.Var(nonzero(&s.Epsilon), "epsilon", "target: a loss below this")
 	f.Var(positive(&s.Gap), "gap", fmt.Sprintf("target: a loss below (1 + gap) times the least (default %g)", objective.DefaultGap))
+	f.Var(positive(&s.Excess), "excess", "target: a loss less than this above the least")
 }
 
-// configFlags fix, or give a range to, the batch size and the schedule.
+// configFlags set the stop rule, and fix or give a range to each parameter.
 func configFlags(cmd *cobra.Command, s *tuner.Spec) {
 	f := cmd.Flags()
-	f.Var(&s.Batch, "batch", "batch size")
+	choiceFlag(cmd, &s.Stop, "stop", "what counts as reaching the target", objective.StopBudget, objective.StopFirstHit)
+	f.Var(positive(&s.Confidence), "confidence", fmt.Sprintf("budget: the share of runs that must end below the target (default %g)", objective.DefaultConfidence))
+	f.Float64Var(&s.StepCost, "step-cost", 0, "a step's fixed overhead, in gradient evaluations")
+	choiceFlag(cmd, &s.Optimizer, "optimizer", "the update rule", objective.Optimizers()...)
 	f.StringSliceVar(&s.Schedule, "schedule", nil, "step schedules, from "+strings.Join(objective.Schedules(), ", "))
 	complete(cmd, "schedule", objective.Schedules()...)
-	f.Var(&s.Alpha, "alpha", "first step size; 0.5 is Karcher's step")
-	f.Var(&s.Gamma, "gamma", "diminishing2: factor of each decay")
-	f.Var(&s.Period, "period", "diminishing2: steps between decays")
-	f.Var(&s.Decays, "decays", "diminishing2: number of decays")
-	f.Var(&s.Power, "power", "inverse: exponent, above 0.5 and at most 1")
+	for _, p := range objective.Params() {
+		f.Var(s.Range(p), flagName(p), p.Usage)
+	}
 }
+
+func flagName(p objective.Param) string { return strings.ReplaceAll(tuner.Key(p), "_", "-") }
 
 // methodFlags choose the variant of Riemannian SGD, and its seed.
 func methodFlags(cmd *cobra.Command, s *tuner.Spec) {
@@ -110,23 +114,30 @@ func flagsFromEnvironment(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// positiveValue is a flag that refuses 0, which the library would read as "not given".
-type positiveValue[T int | float64] struct{ value *T }
+// numberValue is a flag that refuses 0, which the library would read as "not given".
+type numberValue[T int | float64] struct {
+	value  *T
+	signed bool
+}
 
-func positive[T int | float64](value *T) pflag.Value { return positiveValue[T]{value} }
+func positive[T int | float64](value *T) pflag.Value { return numberValue[T]{value, false} }
 
-func (p positiveValue[T]) String() string { return fmt.Sprint(*p.value) }
+func nonzero(value *float64) pflag.Value { return numberValue[float64]{value, true} }
 
-func (p positiveValue[T]) Type() string { return strings.TrimSuffix(fmt.Sprintf("%T", *p.value), "64") }
+func (n numberValue[T]) String() string { return fmt.Sprint(*n.value) }
 
-func (p positiveValue[T]) Set(text string) error {
+func (n numberValue[T]) Type() string { return strings.TrimSuffix(fmt.Sprintf("%T", *n.value), "64") }
+
+func (n numberValue[T]) Set(text string) error {
 	number, err := strconv.ParseFloat(text, 64)
-	if err != nil || !(number > 0) || math.IsInf(number, 0) {
+	switch bad := err != nil || math.IsNaN(number) || math.IsInf(number, 0) || number == 0; {
+	case bad && n.signed:
+		return errors.New("give a number other than 0")
+	case bad || number < 0 && !n.signed:
 		return errors.New("give a positive number")
-	}
-	if float64(T(number)) != number {
+	case float64(T(number)) != number:
 		return errors.New("give a whole number, and not a huge one")
 	}
-	*p.value = T(number)
+	*n.value = T(number)
 	return nil
 }

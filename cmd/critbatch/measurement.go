@@ -15,17 +15,20 @@ import (
 
 // measurement holds the flags that run and sweep share.
 type measurement struct {
-	spec           tuner.Spec
-	epsilons, gaps []float64 // several targets, in place of the spec's one
-	plan           sweep.Plan
-	workers        *int
-	asJSON         *bool
+	spec                     tuner.Spec
+	epsilons, gaps, excesses []float64 // several targets, in place of the spec's one
+	steps                    int       // exactly, if positive
+	plan                     sweep.Plan
+	workers                  *int
+	asJSON                   *bool
 }
 
 func (m *measurement) flags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	configFlags(cmd, &m.spec)
-	forbidRanges(cmd, "alpha", "gamma", "period", "decays", "power")
+	for _, p := range objective.Params()[1:] {
+		forbidRange(cmd, flagName(p))
+	}
 	f.Var(positive(&m.plan.Runs), "runs", "runs to average (default: as many as take a moment)")
 	methodFlags(cmd, &m.spec)
 	dataFlags(cmd, &m.spec.Options)
@@ -35,11 +38,9 @@ func (m *measurement) flags(cmd *cobra.Command) {
 // oneValue is a range flag that takes no range.
 type oneValue struct{ pflag.Value }
 
-func forbidRanges(cmd *cobra.Command, names ...string) {
-	for _, name := range names {
-		flag := cmd.Flags().Lookup(name)
-		flag.Value = oneValue{flag.Value}
-	}
+func forbidRange(cmd *cobra.Command, name string) {
+	flag := cmd.Flags().Lookup(name)
+	flag.Value = oneValue{flag.Value}
 }
 
 func (oneValue) Type() string { return "V" }
@@ -57,14 +58,11 @@ func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, e
 		return sweep.Plan{}, err
 	}
 	s, plan := m.spec.WithPreset(), m.plan
-	plan.Method, plan.Seed, plan.Workers = s.Method, s.Seed, *m.workers
+	plan.Method, plan.Rule, plan.Seed, plan.Workers = s.Method, s.Rule, s.Seed, *m.workers
 	plan.Smallest, plan.Largest = int(s.Batch.Low), int(s.Batch.High)
 
 	for _, name := range s.Schedules() {
-		plan.Schedules = append(plan.Schedules, objective.Config{
-			Schedule: name, Alpha: s.Alpha.Low, Gamma: s.Gamma.Low,
-			Period: int(s.Period.Low), Decays: int(s.Decays.Low), Power: s.Power.Low,
-		})
+		plan.Schedules = append(plan.Schedules, s.Config(name))
 	}
 
 	set, err := loadData(cmd, paths, s.Options, plan.Workers)
@@ -74,31 +72,44 @@ func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, e
 	if plan.Problem, err = solveCentroid(cmd, set, plan.Workers); err != nil {
 		return sweep.Plan{}, err
 	}
-	plan.Epsilons, err = m.targets(plan.Problem, s)
-	return plan, err
-}
-
-// targets resolves the listed targets, or else the spec's.
-func (m *measurement) targets(p objective.Problem, s tuner.Spec) ([]float64, error) {
-	type target struct{ epsilon, gap float64 }
-	var given []target
-	for _, epsilon := range m.epsilons {
-		given = append(given, target{epsilon: epsilon})
-	}
-	for _, gap := range m.gaps {
-		given = append(given, target{gap: gap})
-	}
-	if len(given) == 0 {
-		given = []target{{s.Epsilon, s.Gap}}
-	}
-	epsilons := make([]float64, len(given))
-	for i, t := range given {
-		var err error
-		if epsilons[i], err = objective.Target(p, t.epsilon, t.gap); err != nil {
-			return nil, err
+	for _, s := range m.specs() {
+		e, err := m.experiment(s, plan.Problem)
+		if err != nil {
+			return sweep.Plan{}, err
+		}
+		if plan.Epsilons = append(plan.Epsilons, e.Epsilon); e.Method.Start == objective.StartSample && s.Start == "" {
+			plan.Method.Start = objective.StartSample
+			note(cmd, tuner.FromSample)
 		}
 	}
-	return epsilons, nil
+	return plan, nil
+}
+
+// experiment lets runs of a given length start anywhere, even below the target.
+func (m *measurement) experiment(s tuner.Spec, p objective.Problem) (objective.Experiment, error) {
+	if m.steps == 0 {
+		return s.Experiment(p)
+	}
+	epsilon, err := s.WithPreset().Target().Loss(p)
+	return objective.Experiment{Epsilon: epsilon}, err
+}
+
+// specs returns one for each target that is listed, or else the spec.
+func (m *measurement) specs() (specs []tuner.Spec) {
+	s := m.spec
+	for _, s.Epsilon = range m.epsilons {
+		specs = append(specs, s)
+	}
+	for _, s.Gap = range m.gaps {
+		specs = append(specs, s)
+	}
+	for _, s.Excess = range m.excesses {
+		specs = append(specs, s)
+	}
+	if specs == nil {
+		return []tuner.Spec{s}
+	}
+	return specs
 }
 
 // print writes a result as the flags ask.

@@ -32,20 +32,23 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [DATA]",
 		Short: "Measure one configuration",
-		Long: `Run measures the steps and gradient evaluations (SFO) that one configuration takes
-to the target. It takes the flags that 'best' recommends, and exits with status 1
-unless every run arrives.
+		Long: `Run measures the steps and gradient evaluations (SFO) after which nine runs of ten
+are below the target, and exits with status 1 if there are none. With --steps, every
+run takes exactly so many, and it prints the share that ended below the target.
+'tune' and 'best' print their recommendation as such a command.
 
 By default the schedule is constant, --alpha is 1/(2L) for the smoothness L at the
-centroid (0.5 for inverse), and --batch is 2 alpha f*/(epsilon - f*).`,
-		Example: `  critbatch run covariances.npy --batch 1 --schedule diminishing2 --alpha 0.3 --gamma 0.75 --period 3
-  critbatch run --batch 16 --alpha 0.05 --trace trace.csv`,
+centroid (0.5 for inverse), and --batch is large enough for that step size.`,
+		Example: `  critbatch run covariances.npy --batch 50 --schedule inverse --alpha 0.5 --steps 4
+  critbatch run covariances.npy --batch 1 --schedule diminishing1 --alpha 0.25 --stop first-hit
+  critbatch run --batch 32 --alpha 0.05 --trace trace.csv`,
 		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	targetFlags(cmd, &m.spec)
+	f.Var(positive(&m.steps), "steps", "take exactly so many steps")
 	m.flags(cmd)
-	forbidRanges(cmd, "batch")
+	forbidRange(cmd, "batch")
 	f.Lookup("schedule").Usage = "step schedule: " + strings.Join(objective.Schedules(), ", ")
 	f.BoolVar(&bounds, "bounds", false, "report the theorems' constants and bounds, at three passes over the data a step")
 	f.StringVar(&tracePath, "trace", "", "write loss, squared gradient norm and V_k at each step to this CSV file; implies --bounds")
@@ -64,15 +67,15 @@ centroid (0.5 for inverse), and --batch is 2 alpha f*/(epsilon - f*).`,
 		if err != nil {
 			return err
 		}
-		point, runErr := measureSingle(cmd, plan)
+		point, runErr := measureSingle(cmd, plan, m.steps)
 		if point.Runs == 0 {
 			return runErr
 		}
-		result := runResult{Point: point}
+		result := runResult{Single: point}
 		if runErr == nil && (bounds || tracePath != "") {
 			result.Theory, runErr = traceRuns(cmd, plan, point, tracePath)
 		}
-		return cmp.Or(m.print(cmd, result), runErr, runFailure(point))
+		return cmp.Or(m.print(cmd, result), runErr, point.Failure)
 	}
 	return cmd
 }
@@ -92,12 +95,12 @@ func wouldLoseData(path string) bool {
 }
 
 type runResult struct {
-	sweep.Point
+	sweep.Single
 	Theory *theory.Report `json:"theory,omitempty"`
 }
 
 func (r runResult) WriteText(w io.Writer) error {
-	if err := r.Point.WriteText(w); err != nil || r.Theory == nil {
+	if err := r.Single.WriteText(w); err != nil || r.Theory == nil {
 		return err
 	}
 	fmt.Fprintln(w)
@@ -105,7 +108,7 @@ func (r runResult) WriteText(w io.Writer) error {
 }
 
 // measureSingle turns a spinner while it waits, since a run cannot know how far it has to go.
-func measureSingle(cmd *cobra.Command, plan sweep.Plan) (sweep.Point, error) {
+func measureSingle(cmd *cobra.Command, plan sweep.Plan, steps int) (sweep.Single, error) {
 	bar, done := newProgress(), make(chan struct{})
 	var spinner sync.WaitGroup
 	spinner.Go(func() {
@@ -121,15 +124,15 @@ func measureSingle(cmd *cobra.Command, plan sweep.Plan) (sweep.Point, error) {
 	})
 	defer spinner.Wait()
 	defer close(done)
-	return plan.Single(cmd.Context())
+	return plan.Single(cmd.Context(), steps)
 }
 
 // traceRuns follows the point's first runs for as many steps as they took on average.
-func traceRuns(cmd *cobra.Command, plan sweep.Plan, point sweep.Point, path string) (*theory.Report, error) {
-	const stepsIfNoneArrived = 1000
+func traceRuns(cmd *cobra.Command, plan sweep.Plan, point sweep.Single, path string) (*theory.Report, error) {
+	const stepsWithoutK = 1000
 	steps := max(int(math.Ceil(point.Steps)), 1)
-	if point.Reached == 0 {
-		steps = cmp.Or(plan.Method.MaxSteps, stepsIfNoneArrived)
+	if point.Steps == 0 {
+		steps = cmp.Or(plan.Method.MaxSteps, stepsWithoutK)
 	}
 	o := theory.TraceOptions{
 		Method: plan.Method, Config: point.Config, Seed: plan.Seed,
@@ -148,15 +151,4 @@ func traceRuns(cmd *cobra.Command, plan sweep.Plan, point sweep.Point, path stri
 		err = atomicfile.Save(path, trace.WriteCSV)
 	}
 	return new(trace.Report()), err
-}
-
-// runFailure says why some runs did not arrive, if that is so.
-func runFailure(p sweep.Point) error {
-	switch {
-	case p.Diverged > 0:
-		return fmt.Errorf("%d of %d runs diverged: lower --alpha", p.Diverged, p.Runs)
-	case p.OutOfSteps > 0:
-		return fmt.Errorf("%d of %d runs did not get below %.6g: change --alpha, or raise --batch or --max-steps", p.OutOfSteps, p.Runs, p.Epsilon)
-	}
-	return nil
 }

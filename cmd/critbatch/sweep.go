@@ -15,6 +15,7 @@ import (
 	"github.com/critbatch/critbatch/internal/chart"
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/sweep"
+	"github.com/critbatch/critbatch/tuner"
 )
 
 func newSweepCommand() *cobra.Command {
@@ -41,18 +42,22 @@ the cheapest.`,
 	f := cmd.Flags()
 	f.Var(positiveList{&m.epsilons}, "epsilon", "targets: losses to get below, such as 0.5,0.25")
 	f.Var(positiveList{&m.gaps}, "gap", "targets: losses below (1 + gap) times the least (default 0.01)")
+	f.Var(positiveList{&m.excesses}, "excess", "targets: losses less than these above the least")
 	f.Var(positive(&m.plan.Sizes), "sizes", "measure only this many batch sizes, evenly spaced in the logarithm")
 	m.flags(cmd)
 	f.Lookup("batch").Usage = "batch sizes"
 	f.BoolVar(&asCSV, "csv", false, "print CSV")
 	f.StringVar(&plot, "plot", "", "draw steps and SFO against batch size in this .svg or .png file")
-	cmd.MarkFlagsMutuallyExclusive("epsilon", "gap")
+	cmd.MarkFlagsMutuallyExclusive("epsilon", "gap", "excess")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format := strings.TrimPrefix(strings.ToLower(filepath.Ext(plot)), ".")
 		if plot != "" && format != "svg" && format != "png" {
 			return invalid.Errorf("--plot %s: give a file name that ends in .svg or .png", plot)
+		}
+		if len(m.spec.Schedule) == 0 {
+			m.spec.Schedule = tuner.PaperSchedules()
 		}
 		plan, err := m.prepare(cmd, args)
 		if err != nil {
@@ -62,7 +67,7 @@ the cheapest.`,
 		plan.Progress = func(done, total int) {
 			stage := "sweeping"
 			if total == 0 {
-				stage = "making trial runs"
+				stage = "making pilot runs"
 			}
 			bar.Update(stage, int64(done), int64(total))
 		}
@@ -91,8 +96,8 @@ func sweepFailure(result sweep.Result) error {
 		return errors.New("interrupted: these are the batch sizes measured so far")
 	}
 	for _, curves := range result.Curves() {
-		if !slices.ContainsFunc(curves, func(c sweep.Curve) bool { return c.Critical != nil }) {
-			return fmt.Errorf("at no batch size did every run get below %.6g: change --alpha or --batch, or raise --max-steps", curves[0].Epsilon)
+		if !slices.ContainsFunc(curves, func(c sweep.Curve) bool { return len(c.Holding) > 0 }) {
+			return fmt.Errorf("at no batch size did enough runs get below %.6g: change --alpha or --batch, or raise --max-steps", curves[0].Epsilon)
 		}
 	}
 	return nil

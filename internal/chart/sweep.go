@@ -9,6 +9,7 @@ import (
 
 	"github.com/critbatch/critbatch/internal/sweep"
 	"github.com/critbatch/critbatch/internal/theory"
+	"github.com/critbatch/critbatch/objective"
 )
 
 // mostMarkers is how many dots a line can carry before they run together.
@@ -19,47 +20,51 @@ const mostMarkers = 48
 func WriteSweep(w io.Writer, format string, result sweep.Result) error {
 	var steps, costs []Chart
 	for _, curves := range result.Curves() {
-		panel := stepChart(curves)
-		steps = append(steps, panel)
-		costs = append(costs, costChart(panel))
+		steps, costs = append(steps, sweepChart(curves, stepScale)), append(costs, sweepChart(curves, costScale))
 	}
 	// A single target's two panels look better side by side.
 	return Write(w, format, max(len(steps), 2), append(steps, costs...)...)
 }
 
-// stepChart draws K for one target. Runs that start below it take no step, which
-// only a linear axis can show.
-func stepChart(curves []sweep.Curve) Chart {
-	c := Chart{Title: fmt.Sprintf("ε = %.6g", curves[0].Epsilon), XLabel: "Batch size b", YLabel: "Steps K", LogX: true}
+// A scale is what a panel shows of a point: its cost, times a factor.
+type scale struct {
+	label  string
+	factor func(objective.Point) float64
+}
+
+var (
+	stepScale = scale{"Steps K", func(p objective.Point) float64 { return p.Steps / p.SFO }}
+	costScale = scale{"SFO complexity", func(objective.Point) float64 { return 1 }}
+)
+
+// sweepChart draws one target.
+func sweepChart(curves []sweep.Curve, s scale) Chart {
+	c := Chart{Title: fmt.Sprintf("ε = %.6g", curves[0].Epsilon), XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true}
 	for _, curve := range curves {
-		c.Series = append(c.Series, stepSeries(curve)...)
+		c.Series = append(c.Series, s.series(Series{Name: curve.Schedule, Markers: len(curve.Holding) <= mostMarkers}, curve.Holding...))
+		if critical := curve.Critical; critical != nil {
+			ring := s.series(Series{Name: curve.Schedule, Role: "critical batch size", Rings: true}, critical.Point.Point)
+			ring.Low, ring.High = nil, nil
+			c.Series = append(c.Series, s.fitSeries(critical.Theory), ring)
+		}
 	}
-	c.LogY = !slices.ContainsFunc(c.Series, func(s Series) bool { return slices.Contains(s.Y, 0) })
 	return c
 }
 
-func stepSeries(curve sweep.Curve) []Series {
-	if curve.Critical == nil {
-		return nil
-	}
-	points := curve.Arrived()
-	measured := Series{Name: curve.Schedule, Markers: len(points) <= mostMarkers}
+func (s scale) series(series Series, points ...objective.Point) Series {
+	spread := slices.ContainsFunc(points, func(p objective.Point) bool { return p.SFOCI[1] > p.SFO })
 	for _, p := range points {
-		b := float64(p.BatchSize)
-		measured.X, measured.Y = append(measured.X, b), append(measured.Y, p.Steps)
-		if curve.Critical.Runs > 1 {
-			measured.Low, measured.High = append(measured.Low, p.SFOCI[0]/b), append(measured.High, p.SFOCI[1]/b)
+		factor := s.factor(p)
+		series.X, series.Y = append(series.X, float64(p.BatchSize)), append(series.Y, factor*p.SFO)
+		if spread {
+			series.Low, series.High = append(series.Low, factor*p.SFOCI[0]), append(series.High, factor*p.SFOCI[1])
 		}
 	}
-	critical := Series{
-		Name: curve.Schedule, Role: "critical batch size", Rings: true,
-		X: []float64{float64(curve.Critical.BatchSize)}, Y: []float64{curve.Critical.Steps},
-	}
-	return []Series{measured, fitSeries(curve.Critical.Theory), critical}
+	return series
 }
 
 // fitSeries is empty unless the curve fits.
-func fitSeries(fit theory.Fit) Series {
+func (s scale) fitSeries(fit theory.Fit) Series {
 	if !fit.Good {
 		return Series{}
 	}
@@ -69,19 +74,8 @@ func fitSeries(fit theory.Fit) Series {
 	}
 	series.X[0], series.X[99] = fit.BatchSizes[0], fit.BatchSizes[1] // exactly, as the ends set the axis
 	for _, b := range series.X {
-		series.Y = append(series.Y, fit.Steps(b))
+		p := objective.Point{Steps: fit.Steps(b), SFO: fit.Steps(b) * b} // The theorem is about RSGD.
+		series.Y = append(series.Y, s.factor(p)*p.SFO)
 	}
 	return series
-}
-
-// costChart turns a chart of K into one of K b.
-func costChart(steps Chart) Chart {
-	costs := steps
-	costs.YLabel, costs.Series = "SFO complexity K b", nil
-	for _, s := range steps.Series {
-		times := func(k []float64) []float64 { return floats.MulTo(make([]float64, len(k)), k, s.X[:len(k)]) }
-		s.Y, s.Low, s.High = times(s.Y), times(s.Low), times(s.High)
-		costs.Series = append(costs.Series, s)
-	}
-	return costs
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
-func TestSweepDrawsWhatArrivedAndOnlyAGoodFit(t *testing.T) {
+func TestSweepDrawsWhatHasAKAndOnlyAGoodFit(t *testing.T) {
 	point := func(b int, steps, reached float64) objective.Point {
 		sfo := steps * float64(b)
 		return objective.Point{
@@ -17,11 +17,12 @@ func TestSweepDrawsWhatArrivedAndOnlyAGoodFit(t *testing.T) {
 		}
 	}
 	curve := sweep.Curve{Points: []objective.Point{point(1, 50, 0.5), point(2, 10, 1), point(4, 6, 1)}}
+	curve.Holding = curve.Points[1:]
 	curve.Critical = &sweep.Critical{
 		Point:  sweep.Point{Point: curve.Points[1]},
 		Theory: theory.Fit{Curve: theory.Curve{KInf: 5, B0: 1}, BatchSizes: [2]float64{2, 4}},
 	}
-	costs := costChart(Chart{Series: stepSeries(curve)}).Series
+	costs := sweepChart([]sweep.Curve{curve}, costScale).Series
 	measured, fit, ring := costs[0], costs[1], costs[2]
 	if !slices.Equal(measured.Y, []float64{20, 24}) || !slices.Equal(measured.Low, []float64{16, 20}) || !slices.Equal(ring.Y, []float64{20}) {
 		t.Errorf("measured %+v, ring %+v", measured, ring)
@@ -31,17 +32,7 @@ func TestSweepDrawsWhatArrivedAndOnlyAGoodFit(t *testing.T) {
 	}
 
 	curve.Critical.Theory.Good = true
-	if fit = stepSeries(curve)[1]; len(fit.Y) == 0 || fit.Y[0] != 10 {
+	if fit = sweepChart([]sweep.Curve{curve}, stepScale).Series[1]; len(fit.Y) == 0 || fit.Y[0] != 10 {
 		t.Errorf("the fitted curve is %v, want it to start at 5 * 2/(2-1)", fit.Y)
-	}
-}
-
-func TestSweepShowsRunsThatTookNoStep(t *testing.T) {
-	for steps, log := range map[float64]bool{0: false, 3: true} {
-		point := objective.Point{Config: objective.Config{BatchSize: 1}, Runs: 1, Reached: 1, Steps: steps}
-		c := stepChart([]sweep.Curve{{Points: []objective.Point{point}, Critical: &sweep.Critical{Point: sweep.Point{Point: point}}}})
-		if drawn := c.points(c.Series[0].X, c.Series[0].Y); len(drawn) != 1 || c.LogY != log {
-			t.Errorf("%g steps: drew %v, on a logarithmic axis: %t", steps, drawn, c.LogY)
-		}
 	}
 }

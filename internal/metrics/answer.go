@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"math"
 	"strconv"
 
 	"github.com/critbatch/critbatch/tuner"
@@ -37,15 +36,8 @@ func collectAnswer(out gauges, a tuner.Answer) {
 	out.setMeasured(kneeBatch, a.KneeBatchSize)
 	if best := a.Best; best != nil {
 		out.setMeasured(bestSFO, best.SFO)
-		for name, v := range map[string]float64{
-			"batch_size": float64(best.BatchSize),
-			"alpha":      best.Alpha,
-			"gamma":      best.Gamma,
-			"period":     float64(best.Period),
-			"decays":     float64(best.Decays),
-			"power":      best.Power,
-		} {
-			out.setMeasured(bestParameter, v, best.Schedule, name)
+		for _, p := range best.Params() {
+			out.set(bestParameter, best.Get(p), best.Schedule, p.Name)
 		}
 	}
 	for _, p := range a.Frontier {
@@ -56,22 +48,11 @@ func collectAnswer(out gauges, a tuner.Answer) {
 		losses := map[int]float64{}
 		for i, step := range c.Steps {
 			if step > 0 {
-				losses[gridStep(step)] = c.Loss[i]
+				losses[tuner.CurveStep(step)] = c.Loss[i] // Curves share their steps, since each is a stored series.
 			}
 		}
 		for step, loss := range losses {
 			out.set(bestLoss, loss, c.Schedule, strconv.Itoa(step))
-		}
-	}
-}
-
-// gridStep returns the first rounded power of √2 from step on. Prometheus stores
-// a series for each value of a label, so curves must share their steps: the
-// loss at which a run arrived is shown at the next of them.
-func gridStep(step int) int {
-	for i := 0.0; ; i++ {
-		if k := int(math.Round(math.Exp2(i / 2))); k >= step {
-			return k
 		}
 	}
 }

@@ -140,18 +140,6 @@ func TestEveryAnswerIsExportedAndTheLatestInDetail(t *testing.T) {
 	check(total - maxDetailed)
 }
 
-func TestStepGrid(t *testing.T) {
-	var got []int
-	for step := range 130 {
-		if gridStep(step) == step {
-			got = append(got, step)
-		}
-	}
-	if want := []int{1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 91, 128}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
 func TestScrapeWhileTuning(t *testing.T) {
 	m := New("")
 	var wg sync.WaitGroup

@@ -105,17 +105,17 @@ func TestInChromium(t *testing.T) {
 		}
 		for width, columns := range map[int64]int{1280: 2, 360: 1} {
 			b.do(chromedp.EmulateViewport(width, 740), chromedp.Navigate("file://"+path))
-			b.want(`document.querySelector("main p").innerText`, "The critical batch size is 1.")
+			b.want(`document.querySelector("main p").innerText.slice(0, 16)`, "Use batch size 1")
 			b.want(`document.querySelector("main p").getBoundingClientRect().bottom < innerHeight / 2`, true)
 			b.want(drawnImages, 4)
 			b.want(figuresPerRow, columns)
 			b.want(overflows, false)
-			b.want(`[...document.querySelectorAll("code span")].filter(word => word.getClientRects().length == 1).length`, 8)
+			b.want(`[...document.querySelectorAll("code span")].filter(word => word.getClientRects().length == 1).length`, 10)
 			b.screenshot(fmt.Sprint("report-", width))
 		}
-		b.want(`document.querySelector("#answer code").innerText`, "--batch 1 --schedule inverse --alpha 0.75 --power 1")
+		b.want(`document.querySelector("#answer code").innerText`, "critbatch run --batch 1 --schedule inverse --alpha 0.75 --power 1")
 		b.want(`performance.getEntriesByType("resource").length`, 0)
-		b.want(`[...frontier.rows[3].cells].map(c => c.innerText).slice(0, 7)`, "inverse,4,18,72,68 to 76,512,100%")
+		b.want(`[...frontier.rows[3].cells].map(c => c.innerText).slice(0, 7)`, "inverse,4,18,72,512,100%,68 to 76")
 		b.want(`trials.tBodies[0].rows.length`, MaxTrials)
 		b.want(`trials.rows[1].cells[0].innerText`, MaxTrials+49)
 	})

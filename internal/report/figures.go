@@ -27,7 +27,7 @@ func drawFigures(p Page) ([]figure, error) {
 		title, caption string
 		chart          chart.Chart
 	}{
-		{"Cost against batch size", "Steps times batch size, with 95% intervals. The cheapest is ringed.", costChart(p.Answer)},
+		{"Cost against batch size", "Gradient evaluations to the target. The recommendation is ringed.", costChart(p.Answer)},
 		{"Steps against batch size", "Where a line flattens, larger batches stop saving steps.", stepsChart(p.Answer)},
 		{"Loss curves", "One run of each schedule's best configuration. The target is dashed.", lossChart(p.Answer)},
 		{"The search", "The cheapest complete trial so far, among those listed below.", searchChart(p.Trials)},
@@ -50,7 +50,7 @@ func costChart(a tuner.Answer) chart.Chart {
 }
 
 func stepsChart(a tuner.Answer) chart.Chart {
-	return frontierChart(a, "steps", func(p objective.Point) float64 { return 1 / float64(p.BatchSize) })
+	return frontierChart(a, "steps", func(p objective.Point) float64 { return p.Steps / p.SFO })
 }
 
 // frontierChart plots the frontier's cost, times scale, against batch size.

@@ -7,13 +7,13 @@ import (
 	"embed"
 	"html/template"
 	"io"
-	"math"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -28,10 +28,11 @@ const ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; im
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"figure":     tuner.Figure,
-	"sentences":  sentences,
+	"figure":     text.Figure,
+	"asFlags":    text.AsFlags,
+	"words":      func(command string) []string { return strings.Split(command, " ") },
 	"stepFlags":  tuner.StepFlags,
-	"percent":    func(share float64) float64 { return math.Floor(1000*share) / 10 },
+	"percent":    text.Percent,
 	"rounded":    func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
 	"pathEscape": url.PathEscape,
 }).ParseFS(files, "templates/*"))
@@ -80,27 +81,6 @@ func WriteIndex(w io.Writer, studies []tuner.Answer) error {
 type head struct {
 	Title  string
 	Reload bool
-}
-
-// A sentence is cut where it quotes flags, which the page sets as code.
-type sentence struct {
-	Before string
-	Flags  []string // words, which a narrow page must not break at their dashes
-	After  string
-}
-
-func sentences(a tuner.Answer) (all []sentence) {
-	for _, text := range a.Sentences() {
-		s := sentence{Before: text}
-		if a.Best != nil {
-			flags := tuner.Flags(a.Best.Config)
-			if before, after, found := strings.Cut(text, flags); found {
-				s = sentence{before, strings.Fields(flags), after}
-			}
-		}
-		all = append(all, s)
-	}
-	return all
 }
 
 func unfinished(a tuner.Answer) bool { return a.State == store.Queued || a.State == store.Running }

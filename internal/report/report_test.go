@@ -28,7 +28,8 @@ func samplePage(trials int) Page {
 		}
 		a.Curves = append(a.Curves, tuner.Curve{Schedule: schedule, Steps: []int{0, 1, 8, 66}, Loss: []float64{9, 4.25, 1.25, 0.375}})
 	}
-	a.Best = &a.Frontier[0]
+	a.Best, a.Stop = &a.Frontier[0], objective.StopFirstHit
+	a.Best.Command = "critbatch run " + tuner.Flags(a.Best.Config)
 	p := Page{Answer: a}
 	for n := range trials {
 		p.Trials = append(p.Trials, tuner.Trial{Number: n, State: tuner.Complete, Point: a.Frontier[(5*n+3)%len(a.Frontier)], Duration: 3 * time.Millisecond})
@@ -63,7 +64,7 @@ func TestStudyWithoutAnswer(t *testing.T) {
 		Answer: tuner.Answer{Study: "s", State: "failed", Trials: 1, Budget: 1, Epsilon: 0.5, Error: "the disk is full"},
 		Trials: []tuner.Trial{{State: tuner.Failed, Reason: "panic: oops"}, {Number: 1, State: tuner.Running}},
 	})
-	for _, want := range []string{"No configuration reached", "the disk is full", "panic: oops"} {
+	for _, want := range []string{"No configuration has reached", "the disk is full", "panic: oops"} {
 		if !strings.Contains(html, want) {
 			t.Errorf("the page lacks %q", want)
 		}

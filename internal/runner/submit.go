@@ -85,13 +85,9 @@ func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Da
 
 // newSearch returns a study's search, and its answer before any trial.
 func newSearch(problem objective.Solved, spec tuner.Spec) (*tuner.Search, tuner.Answer, error) {
-	experiment, err := spec.Experiment(problem)
-	if err != nil {
-		return nil, tuner.Answer{}, err
-	}
 	search, err := tuner.New(problem, spec)
 	if err != nil {
 		return nil, tuner.Answer{}, err
 	}
-	return search, tuner.Answer{Budget: search.Trials(), MinLoss: problem.MinLoss(), Epsilon: experiment.Epsilon, Frontier: []objective.Point{}}, nil
+	return search, search.Initial(), nil
 }

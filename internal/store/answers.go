@@ -30,7 +30,7 @@ func (a *storedAnswer) current(running attended) tuner.Answer {
 	running.mark(&a.study)
 	answer := a.answer
 	answer.Study, answer.State, answer.Error = a.study.Name, a.study.State, a.failure
-	answer.Trials, answer.Budget, answer.Data = a.study.Finished, a.study.Budget, a.label.Name
+	answer.AnsweredAt, answer.Trials, answer.Budget, answer.Data = answer.Trials, a.study.Finished, a.study.Budget, a.label.Name
 	return answer
 }
 

@@ -74,7 +74,7 @@ func TestTheoremPredictsAlgorithm1(t *testing.T) {
 	p := kylberg(t)
 	c := run(t, sweep.Plan{
 		Problem: p, Epsilons: []float64{1.01 * p.MinLoss()}, Schedules: schedules(0.25, objective.Constant),
-		Smallest: 5, Largest: 80, Sizes: 13, Runs: 128,
+		Smallest: 5, Largest: 80, Sizes: 13, Runs: 128, Rule: firstHit,
 	}).Critical[0]
 	if math.Abs(math.Log(c.Theory.Predicted/float64(c.BatchSize))) > math.Log(1.5) || c.AtEdge {
 		t.Errorf("%+v", c)

@@ -9,12 +9,14 @@ package sweep
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -34,7 +36,8 @@ type Plan struct {
 	// Method's MaxSteps is, if zero, replaced by a limit that follows the cost of
 	// the cheapest batch size, so that hopeless ones are given up early.
 	Method objective.Method
-	// Epsilons are the targets, as objective.Target returns them. One pass measures all.
+	Rule   objective.Rule
+	// Epsilons are the targets, as [objective.Target.Loss] returns them.
 	Epsilons []float64
 	// Schedules are the step parameters of each curve; their BatchSize is ignored.
 	// An Alpha of zero is 1/(2L), for the smoothness L at the centroid; for inverse, 1/2.
@@ -42,7 +45,7 @@ type Plan struct {
 
 	// Every batch size from Smallest to Largest is measured, or if Sizes is set, at
 	// most that many, evenly spaced in the logarithm. Without a range, 32 are spread
-	// from 1 to about 4 alpha f*/(epsilon - f*).
+	// from 1 to past the one at which noise stops mattering.
 	Smallest, Largest, Sizes int
 
 	// Runs is the number for each point, or zero for as many as take a few seconds
@@ -50,7 +53,7 @@ type Plan struct {
 	Runs    int
 	Seed    uint64
 	Workers int // 0 means all cores; the result is the same for any number
-	// Progress, if not nil, is told of each point, one call at a time. While trial
+	// Progress, if not nil, is told of each point, one call at a time. While pilot
 	// runs are still finding out how much work there is, total is 0.
 	Progress func(done, total int)
 }
@@ -70,20 +73,20 @@ func (p Plan) validate() error {
 	case p.Smallest > p.Largest || p.Smallest < min(p.Largest, 1) || p.Largest < 0 || p.Largest > objective.MaxBatchSize:
 		return invalid.Errorf("batch sizes %d to %d: give a rising range within 1 to %d", p.Smallest, p.Largest, objective.MaxBatchSize)
 	case p.Sizes == 0 && p.Largest-p.Smallest >= MaxSizes:
-		return invalid.Errorf("batch sizes %d to %d are more than %d: narrow the range, or thin it with --sizes 100", p.Smallest, p.Largest, MaxSizes)
+		return invalid.Errorf("batch sizes %d to %d are more than %d: narrow the range, or thin it with `sizes=100`", p.Smallest, p.Largest, MaxSizes)
 	}
 	for _, epsilon := range p.Epsilons {
 		if !(epsilon > p.Problem.MinLoss()) {
 			return invalid.Errorf("target %g is not above the least loss f* = %.4g", epsilon, p.Problem.MinLoss())
 		}
 	}
-	return p.Method.Validate()
+	return cmp.Or(p.Method.Validate(), p.Rule.Validate())
 }
 
 // batchSizes returns the batch sizes to measure, in rising order.
 func (p Plan) batchSizes() []int {
 	if p.Largest == 0 {
-		return spread(1, powerOfTwoAbove(max(2*p.balancedBatch(), 16)), cmp.Or(p.Sizes, defaultSizes))
+		return spread(1, int(objective.PowerOfTwoAbove(max(2*p.balancedBatch(), 16))), cmp.Or(p.Sizes, defaultSizes))
 	}
 	if p.Sizes > 0 && p.Sizes <= p.Largest-p.Smallest {
 		return spread(p.Smallest, p.Largest, p.Sizes)
@@ -95,15 +98,17 @@ func (p Plan) batchSizes() []int {
 	return sizes
 }
 
-// balancedBatch is about the batch size at which the noise of the first schedule's
-// first step equals the tightest target's margin: 2 alpha f*/(epsilon - f*).
+// balancedBatch is about the batch size at which the noise of the first schedule's first
+// step equals the tightest target's margin: 2 alpha f*/(epsilon - f*). A budget needs
+// room for the runs with the most noise.
 func (p Plan) balancedBatch() float64 {
 	alpha := cmp.Or(p.Schedules[0].Alpha, p.defaultAlpha(p.Schedules[0].Schedule, 1))
-	least := p.Problem.MinLoss()
-	return min(max(min(2*alpha, 1)*least/(slices.Min(p.Epsilons)-least), 1), 1<<16)
+	least, room := p.Problem.MinLoss(), 1.0
+	if rule := p.Rule.WithDefaults(); rule.Stop == objective.StopBudget {
+		room = max(stats.QuantileOverMean(rule.Confidence, 1), 1)
+	}
+	return min(max(room*min(2*alpha, 1)*least/(slices.Min(p.Epsilons)-least), 1), 1<<16)
 }
-
-func powerOfTwoAbove(v float64) int { return 1 << int(math.Ceil(math.Log2(v))) }
 
 // spread returns at most n integers from low to high, evenly spaced in the logarithm.
 func spread(low, high, n int) []int {
@@ -130,9 +135,7 @@ func (p Plan) defaultAlpha(schedule string, largest int) float64 {
 	if p.Method.Gradient == objective.GradientSum {
 		alpha /= float64(largest)
 	}
-	// Two digits are easy to type again, and the same on every processor.
-	alpha, _ = strconv.ParseFloat(strconv.FormatFloat(alpha, 'g', 2, 64), 64)
-	return alpha
+	return text.Significant(alpha, 2) // the same on every processor
 }
 
 // tightestFirst returns the indices of the targets, by rising epsilon.
@@ -142,6 +145,13 @@ func (p Plan) tightestFirst() []int {
 	return order
 }
 
-func (p Plan) experiment() objective.Experiment {
-	return objective.Experiment{Problem: p.Problem, Method: p.Method, Epsilon: slices.Min(p.Epsilons)}
+func (p Plan) experiment(epsilon float64) objective.Experiment {
+	return objective.Experiment{Problem: p.Problem, Method: p.Method, Epsilon: epsilon}
 }
+
+// meter returns that of the tightest target.
+func (p Plan) meter() stats.Meter {
+	return stats.NewMeter(p.experiment(slices.Min(p.Epsilons)), p.Rule, p.Seed)
+}
+
+func (p Plan) workers() int { return cmp.Or(p.Workers, runtime.GOMAXPROCS(0)) }

@@ -2,8 +2,10 @@ package sweep
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/theory"
 	"github.com/critbatch/critbatch/objective"
 )
@@ -12,25 +14,27 @@ import (
 // batch sizes.
 type Result struct {
 	MinLoss float64 `json:"min_loss"`
-	// Critical has an entry for each target and schedule in which some batch size always arrived.
+	objective.Rule
+	// Critical has an entry for each target and schedule that has several batch sizes, and a K at one.
 	Critical    []Critical `json:"critical"`
 	Points      []Point    `json:"points"`
 	Interrupted bool       `json:"interrupted,omitempty"`
+
+	criterion stats.Criterion
+	gaveUp    string // names the limit on the runs
 }
 
-// A Point is a measurement for one target. In a sweep, its FinalLoss is that of the
-// first run to arrive.
+// A Point is a measurement for one target.
 type Point struct {
 	objective.Point
 	Epsilon float64 `json:"epsilon"`
 }
 
-// Critical is the cheapest point of a curve, among those in which every run
-// arrived. A tie goes to the smaller batch size.
+// Critical is the best point of a curve, as [stats.Criterion.Value] ranks those that have a K.
 type Critical struct {
 	Point
-	// Tied are the smallest and the largest batch size whose interval overlaps its own.
-	Tied [2]int `json:"tied_batch_sizes"`
+	// Tied are the other batch sizes that are as cheap.
+	Tied []int `json:"tied_batch_sizes,omitempty"`
 	// AtEdge means that a cheaper batch size may lie just outside the range.
 	AtEdge bool       `json:"at_edge"`
 	Theory theory.Fit `json:"theory"`
@@ -41,7 +45,8 @@ type Curve struct {
 	Epsilon  float64
 	Schedule string
 	Points   []objective.Point
-	Critical *Critical // nil if there is none
+	Holding  []objective.Point // those of Points that have a K
+	Critical *Critical         // nil if there is none
 }
 
 // Curves groups the points by target, and those of each target by schedule.
@@ -60,7 +65,9 @@ func (r Result) Curves() [][]Curve {
 func (r Result) curve(points []Point) Curve {
 	curve := Curve{Epsilon: points[0].Epsilon, Schedule: points[0].Schedule}
 	for _, p := range points {
-		curve.Points = append(curve.Points, p.Point)
+		if curve.Points = append(curve.Points, p.Point); r.criterion.Holds(p.Point) {
+			curve.Holding = append(curve.Holding, p.Point)
+		}
 	}
 	for i, c := range r.Critical {
 		if c.Epsilon == curve.Epsilon && c.Schedule == curve.Schedule {
@@ -81,8 +88,12 @@ func chunkBy[K comparable](points []Point, key func(Point) K) [][]Point {
 	return chunks
 }
 
-func (p Plan) result(jobs []*job, interrupted bool) Result {
-	r := Result{MinLoss: p.Problem.MinLoss(), Critical: []Critical{}, Points: []Point{}, Interrupted: interrupted}
+func (p Plan) result(criterion stats.Criterion, jobs []*job, interrupted bool) Result {
+	r := Result{MinLoss: p.Problem.MinLoss(), Rule: criterion.Rule, criterion: criterion, Critical: []Critical{}, Points: []Point{}, Interrupted: interrupted}
+	r.gaveUp = fmt.Sprintf("Runs were given up at `max_steps=%d`.", p.Method.MaxSteps)
+	if p.Method.MaxSteps == 0 {
+		r.gaveUp = fmt.Sprintf("Runs were given up at about %g times the least cost, or where more steps did not help. `max_steps` sets a limit in place of that.", giveUpRatio(criterion))
+	}
 	for target, epsilon := range p.Epsilons {
 		for _, j := range jobs {
 			if j.points != nil {
@@ -91,30 +102,18 @@ func (p Plan) result(jobs []*job, interrupted bool) Result {
 		}
 	}
 	for _, curve := range slices.Concat(r.Curves()...) {
-		if arrived := curve.Arrived(); len(arrived) > 0 {
-			r.Critical = append(r.Critical, curve.cheapest(arrived))
+		if len(curve.Holding) > 0 && len(curve.Points) > 1 {
+			r.Critical = append(r.Critical, curve.best(criterion))
 		}
 	}
 	return r
 }
 
-// Arrived returns the points in which every run reached the target. The means of
-// the others leave out the slow runs, and so flatter them.
-func (c Curve) Arrived() []objective.Point {
-	return slices.DeleteFunc(slices.Clone(c.Points), func(p objective.Point) bool { return p.Reached < 1 })
-}
-
-func (c Curve) cheapest(arrived []objective.Point) Critical {
-	best := slices.MinFunc(arrived, func(p, q objective.Point) int { return cmp.Compare(p.SFO, q.SFO) })
+func (c Curve) best(criterion stats.Criterion) Critical {
+	best := slices.MinFunc(c.Holding, func(p, q objective.Point) int { return cmp.Compare(criterion.Value(p), criterion.Value(q)) })
 	b, smallest, largest := best.BatchSize, c.Points[0].BatchSize, c.Points[len(c.Points)-1].BatchSize
-	tied := [2]int{b, b}
-	for _, p := range arrived {
-		if p.SFOCI[0] <= best.SFOCI[1] {
-			tied = [2]int{min(tied[0], p.BatchSize), max(tied[1], p.BatchSize)}
-		}
-	}
 	return Critical{
-		Point: Point{best, c.Epsilon}, Tied: tied, AtEdge: b == largest || b == smallest && b > 1,
-		Theory: theory.FitSteps(c.Schedule, arrived),
+		Point: Point{best, c.Epsilon}, Tied: criterion.TiedBatchSizes(best, c.Holding), AtEdge: b == largest || b == smallest && b > 1,
+		Theory: theory.FitSteps(c.Schedule, c.Holding),
 	}
 }

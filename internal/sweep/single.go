@@ -3,39 +3,90 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
+	"slices"
 
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
-// mostSingleRuns gives a lone point an interval of about ±5%.
+// mostSingleRuns gives a lone point's cost an interval of about ±5%.
 const mostSingleRuns = 1024
 
+// A Single is a lone point.
+type Single struct {
+	Point
+	objective.Rule
+	// Failure says why the point's steps are not a K under the rule, if they are not.
+	Failure error `json:"-"`
+	byShare bool
+}
+
 // Single measures one point with all the workers: the plan's first schedule at its
-// smallest batch size, or at 2 alpha f*/(epsilon - f*) if it has no range. Only Method's
-// MaxSteps limits a run. If the plan sets no Runs and the first runs out of steps,
-// no more are made. If ctx ends first, it returns the error with the runs so far.
-func (p Plan) Single(ctx context.Context) (Point, error) {
-	if err := p.validate(); err != nil {
-		return Point{}, err
+// smallest batch size, or at one that suits the target if it has no range. If steps is
+// positive, every run takes exactly so many. If ctx ends first, it returns the error with
+// the runs so far.
+func (p Plan) Single(ctx context.Context, steps int) (Single, error) {
+	if err := cmp.Or(p.validate(), objective.Method{MaxSteps: steps}.Validate()); err != nil {
+		return Single{}, err
 	}
+	p.Schedules = slices.Clone(p.Schedules[:1])
+	p.Schedules[0].Horizon = cmp.Or(p.Schedules[0].Horizon, steps)
 	b := cmp.Or(p.Smallest, int(math.Round(p.balancedBatch())))
 	schedules, err := p.schedules(b)
 	if err != nil {
-		return Point{}, err
+		return Single{}, err
 	}
-	e, config := p.experiment(), p.config(schedules[0], b)
+	m, c := p.meter(), p.config(schedules[0], b)
+	if c.StepLimit(steps) < steps {
+		return Single{}, invalid.Errorf("the schedule ends after %d steps, before `steps=%d`: raise `horizon`", c.Horizon, steps)
+	}
+	m.Workers = p.workers()
+	s := Single{Point: Point{Epsilon: m.Hints.Epsilon}, Rule: m.Rule, byShare: m.ByShare() || steps > 0}
+	if steps > 0 {
+		s.Point.Point, err = m.AtSteps(ctx, c, steps, p.runs(m, objective.Point{Runs: 1, Steps: float64(steps)}, []int{b}, mostSingleRuns))
+	} else {
+		s.Point.Point, err = p.findSteps(ctx, m, c)
+	}
+	if steps == 0 && !m.Holds(s.Point.Point) {
+		s.Failure = s.failure(m.Hints.MaxSteps)
+	}
+	return s, err
+}
 
-	var y yardstick
-	if p.Runs == 0 && !p.Method.Deterministic() {
-		first := e.Run(ctx, config, objective.Runs{Seed: p.Seed, Count: 1})
-		if first[0].Status == objective.OutOfSteps {
-			return Point{objective.Summarise(config, first), e.Epsilon}, nil
-		}
-		if first[0].Status == objective.Reached {
-			y = yardstick{b, max(first[0].Steps, 1)}
+// failure names the limit that the runs hit.
+func (s Single) failure(maxSteps int) error {
+	last, advice := s.StepLimit(maxSteps), "change `alpha`, or raise `batch` or `max_steps`"
+	switch {
+	case s.Diverged > s.OutOfSteps:
+		return fmt.Errorf("%d of %d runs diverged: lower `alpha`", s.Diverged, s.Runs)
+	case s.byShare && s.Steps > 0 && int(s.Steps) < last:
+		last, advice = int(s.Steps), "more did not seem to help, so lower `alpha` or raise `batch`, or give `max_steps` to go on regardless"
+	case last < maxSteps:
+		advice = "change `alpha`, or raise `batch` or `horizon`"
+	}
+	return fmt.Errorf("%d of %d runs were not below %.6g after %d steps: %s", s.Diverged+s.OutOfSteps, s.Runs, s.Epsilon, last, advice)
+}
+
+// findSteps makes no more runs if a pilot misses the target, unless the caller asked for them.
+func (p Plan) findSteps(ctx context.Context, m stats.Meter, c objective.Config) (objective.Point, error) {
+	effort := stats.Effort{Persist: p.Method.MaxSteps > 0 || !m.ByShare()}
+	var pilot objective.Point
+	if m.ByShare() || p.Runs == 0 && !m.Deterministic {
+		series, err := m.Pilot(ctx, c, stats.Limit{})
+		switch {
+		case err != nil:
+			return objective.Point{}, err
+		case series.Met:
+			pilot, effort.Limit = series.Point, series.NextLimit(stats.Limit{})
+		case p.Method.MaxSteps == 0 || series.Runs == 1 && p.Runs == 0:
+			return m.Miss(ctx, series)
 		}
 	}
-	point, err := e.Measure(ctx, config, objective.Runs{Seed: p.Seed, Count: p.runs(y, []int{b}, mostSingleRuns)}, p.Workers)
-	return Point{point, e.Epsilon}, err
+	if effort.Runs = p.runs(m, pilot, []int{c.BatchSize}, mostSingleRuns); effort.Persist {
+		effort.Limit = stats.Limit{}
+	}
+	return m.Measure(ctx, c, effort)
 }

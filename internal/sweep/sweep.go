@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -25,15 +26,15 @@ func (p Plan) Run(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	jobs, progress := make([][]*job, len(schedules)), &progress{report: p.Progress}
-	err = parallel.For(ctx, len(schedules), p.Workers, func(i int) error {
-		jobs[i] = p.jobs(ctx, schedules[i], sizes, progress)
-		return nil
+	m, jobs, progress := p.meter(), make([][]*job, len(schedules)), &progress{report: p.Progress}
+	err = parallel.For(ctx, len(schedules), p.Workers, func(i int) (err error) {
+		jobs[i], err = p.jobs(ctx, m, schedules[i], sizes, progress)
+		return err
 	})
 	if err == nil {
-		err = p.work(ctx, slices.Concat(jobs...), progress)
+		err = p.work(ctx, m, slices.Concat(jobs...), progress)
 	}
-	return p.result(slices.Concat(jobs...), err != nil), err
+	return p.result(m.Criterion, slices.Concat(jobs...), err != nil), err
 }
 
 // schedules returns the plan's schedules, checked and with a step size.
@@ -50,32 +51,64 @@ func (p Plan) schedules(largest int) ([]objective.Config, error) {
 	return schedules, nil
 }
 
-// jobs lists a schedule's work. Where no scout arrives, the scouts' own runs are all of it.
-func (p Plan) jobs(ctx context.Context, schedule objective.Config, sizes []int, progress *progress) []*job {
-	rungs := ladder(sizes)
-	yardsticks := p.scout(ctx, schedule, rungs, progress)
-	y := yardsticks[p.tightestFirst()[0]]
-	runs := p.runs(y, sizes, mostDefaultRuns)
-	if y.steps == 0 && p.Method.MaxSteps == 0 {
-		sizes, runs = rungs, 1
+// A job is one schedule at one batch size.
+type job struct {
+	config objective.Config
+	rank   int // among its schedule's batch sizes
+	runs   int
+
+	// These have an entry for each target. There are no points until all are measured.
+	cheapest, points []objective.Point
+}
+
+// jobs lists a schedule's work. Where no pilot reaches a target, the pilots' own sizes are all of it.
+func (p Plan) jobs(ctx context.Context, m stats.Meter, schedule objective.Config, sizes []int, progress *progress) ([]*job, error) {
+	cheapest, err := p.scout(ctx, m, schedule, halvings(sizes), progress)
+	if err != nil {
+		return nil, err
+	}
+	pilot := cheapest[p.tightestFirst()[0]]
+	runs := p.runs(m, pilot, sizes, mostDefaultRuns)
+	if pilot.Runs == 0 && p.Method.MaxSteps == 0 {
+		sizes, runs = halvings(sizes), 0
 	}
 	jobs := make([]*job, len(sizes))
 	for i, b := range sizes {
-		jobs[i] = &job{config: p.config(schedule, b), rank: i, runs: runs, yardsticks: yardsticks}
+		jobs[i] = &job{config: p.config(schedule, b), rank: i, runs: runs, cheapest: cheapest}
 	}
-	return jobs
+	return jobs, nil
+}
+
+func (p Plan) measure(ctx context.Context, base stats.Meter, j *job) (err error) {
+	meters, points := p.meters(base), make([]objective.Point, len(p.Epsilons))
+	for _, i := range p.tightestFirst() {
+		m, effort := meters[i], stats.Effort{Runs: j.runs, Limit: p.limit(base, j.cheapest[i], j.config.BatchSize), Persist: p.Method.MaxSteps > 0}
+		if p.Runs == 0 { // A point far above the cheapest needs no narrow interval.
+			effort.TotalCost = 4 * float64(j.runs) * j.cheapest[i].SFO
+		}
+		var pilot *stats.Series
+		if j.runs > 0 {
+			points[i], err = m.Measure(ctx, j.config, effort)
+		} else if pilot, err = m.Pilot(ctx, j.config, effort.Limit); err == nil {
+			points[i], err = m.Miss(ctx, pilot)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	j.points = points
+	return nil
 }
 
 // work does the jobs from coarse to fine: every 2^n-th batch size, for falling n.
-func (p Plan) work(ctx context.Context, jobs []*job, progress *progress) error {
+func (p Plan) work(ctx context.Context, m stats.Meter, jobs []*job, progress *progress) error {
 	slices.SortStableFunc(jobs, func(a, b *job) int {
 		return cmp.Or(bits.TrailingZeros(uint(b.rank))-bits.TrailingZeros(uint(a.rank)), a.rank-b.rank)
 	})
 	progress.total = len(jobs)
 	return parallel.For(ctx, len(jobs), p.Workers, func(i int) error {
-		p.measure(ctx, jobs[i])
-		progress.add(1)
-		return nil
+		defer progress.add(1)
+		return p.measure(ctx, m, jobs[i])
 	})
 }
 

@@ -67,12 +67,14 @@ func onBothManifolds(t *testing.T, test func(*testing.T, sweep.Plan)) {
 	}
 }
 
+var firstHit = objective.Rule{Stop: objective.StopFirstHit}
+
 // line has the points 2 and 4, so that f(x) = (x-3)² + 1 and runs start at a loss of 10.
 func line(t *testing.T, alpha, epsilon float64) sweep.Plan {
 	t.Helper()
 	return sweep.Plan{
 		Problem:  centroid(t, geometry.Euclidean{Dim: 1}, []float64{2, 4}),
-		Epsilons: []float64{epsilon}, Schedules: schedules(alpha, objective.Constant),
+		Epsilons: []float64{epsilon}, Schedules: schedules(alpha, objective.Constant), Rule: firstHit,
 	}
 }
 
@@ -89,14 +91,14 @@ func TestResultIsTheSameForAnyWorkers(t *testing.T) {
 
 func TestPointsAreThoseOfSingleMeasurements(t *testing.T) {
 	onBothManifolds(t, func(t *testing.T, plan sweep.Plan) {
-		plan.Smallest, plan.Largest = 8, 10
+		plan.Smallest, plan.Largest, plan.Rule = 8, 10, firstHit
 		points := run(t, plan).Points
 		if len(points) != 2*2*3 {
 			t.Fatalf("%d points", len(points))
 		}
 		for _, got := range points {
 			plan.Epsilons, plan.Schedules, plan.Smallest = []float64{got.Epsilon}, []objective.Config{got.Config}, got.BatchSize
-			want, err := plan.Single(t.Context())
+			want, err := plan.Single(t.Context(), 0)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -118,7 +120,7 @@ func TestStepsMatchAClosedForm(t *testing.T) {
 			t.Errorf("got %+v, want %g steps", p, want)
 		}
 	}
-	if c := result.Critical[0]; c.BatchSize != 2 || c.Tied != [2]int{2, 2} || c.AtEdge {
+	if c := result.Critical[0]; c.BatchSize != 2 || len(c.Tied) > 0 || c.AtEdge {
 		t.Errorf("critical point %+v, want batch size 2 alone", c)
 	}
 	if hopeless := result.Points[0]; hopeless.Runs != 16 {
@@ -145,7 +147,7 @@ func TestMaxStepsReplacesTheSweepsOwnLimit(t *testing.T) {
 	}
 }
 
-func TestScheduleThatNeverArrivesIsOnlySampled(t *testing.T) {
+func TestScheduleThatNeverReachesTheTargetIsOnlySampled(t *testing.T) {
 	plan := line(t, 3, 1.5)
 	plan.Smallest, plan.Largest = 16, 128
 	result := run(t, plan)
@@ -154,11 +156,33 @@ func TestScheduleThatNeverArrivesIsOnlySampled(t *testing.T) {
 	}
 }
 
-func TestTieGoesToTheSmallerBatch(t *testing.T) {
-	plan := line(t, 0.5, 11) // the start is below the target, so every cost is 0
-	plan.Smallest, plan.Largest = 3, 9
-	if c := run(t, plan).Critical[0]; c.BatchSize != 3 || c.Tied != [2]int{3, 9} || !c.AtEdge {
+func TestAnExactTieGoesToTheSmallerBatch(t *testing.T) {
+	plan := line(t, 0.25, 1) // Two steps with one sample each halve the distance of 3 twice.
+	plan.Problem = centroid(t, geometry.Euclidean{Dim: 1}, []float64{3, 3, 3, 3})
+	plan.Epsilons, plan.Smallest, plan.Largest = []float64{0.6}, 1, 2
+	plan.Method = objective.Method{Sampling: objective.SamplingSequential, Gradient: objective.GradientSum}
+	if c := run(t, plan).Critical[0]; c.BatchSize != 1 || c.SFO != 2 || !slices.Equal(c.Tied, []int{2}) {
 		t.Errorf("%+v", c)
+	}
+}
+
+// At α = 1/2 every step lands on its batch's mean, whose squared error is below 0.1 if
+// the two points are drawn nearly equally often. At b = 8 that is so 71% of the time, and at 40, 96%.
+func TestUnderABudgetTooSmallABatchHasNoK(t *testing.T) {
+	plan := line(t, 0.5, 1.1)
+	plan.Smallest, plan.Largest, plan.Sizes, plan.Rule = 8, 40, 2, objective.Rule{}
+	result := run(t, plan)
+	small, large := result.Points[0], result.Points[1]
+	if math.Abs(small.Reached-0.71) > 0.15 || large.Steps != 1 || math.Abs(large.Reached-0.96) > 0.04 || result.Critical[0].BatchSize != 40 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestOneBatchSizeIsNotCalledCritical(t *testing.T) {
+	plan := line(t, 0.25, 1.5)
+	plan.Smallest, plan.Largest = 4, 4
+	if result := run(t, plan); len(result.Points) != 1 || len(result.Critical) > 0 {
+		t.Errorf("%+v", result)
 	}
 }
 
@@ -205,7 +229,7 @@ func TestSingleStopsAfterAHopelessFirstRun(t *testing.T) {
 	plan.Smallest, plan.Largest, plan.Method.MaxSteps = 1, 1, 50
 	for runs, want := range map[int]int{0: 1, 20: 20} {
 		plan.Runs = runs
-		if p, err := plan.Single(t.Context()); err != nil || p.Runs != want || p.OutOfSteps != want {
+		if p, err := plan.Single(t.Context(), 0); err != nil || p.Runs != want || p.OutOfSteps != want {
 			t.Errorf("Runs %d: got %+v, %v", runs, p, err)
 		}
 	}
@@ -222,7 +246,7 @@ func TestBadPlansAreRefused(t *testing.T) {
 		"sizes is 1":    func(p *sweep.Plan) { p.Sizes = 1 },
 		"rising range":  func(p *sweep.Plan) { p.Smallest, p.Largest = 9, 8 },
 		"0 to 8":        func(p *sweep.Plan) { p.Largest = 8 },
-		"--sizes":       func(p *sweep.Plan) { p.Smallest, p.Largest = 1, sweep.MaxSizes+1 },
+		"`sizes=100`":   func(p *sweep.Plan) { p.Smallest, p.Largest = 1, sweep.MaxSizes+1 },
 		"unknown start": func(p *sweep.Plan) { p.Method.Start = "nowhere" },
 	} {
 		plan := line(t, 0.25, 2)

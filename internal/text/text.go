@@ -2,6 +2,8 @@
 package text
 
 import (
+	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,4 +53,27 @@ func AsFlags(message string) string {
 		parts := setting.FindStringSubmatch(quoted)
 		return strings.TrimSpace(Flag(parts[1]) + " " + parts[2])
 	})
+}
+
+// Count returns a number with its noun, such as "1 step" or "2.5 steps".
+func Count(n float64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Figure(n) + " " + noun
+}
+
+// Percent prints a share. It rounds down, so that 100% means all.
+func Percent(share float64) string { return fmt.Sprintf("%g%%", math.Floor(1000*share+1e-9)/10) }
+
+// BatchSizes lists a few batch sizes, or gives the span of many, which must be in order.
+func BatchSizes(sizes []int) string {
+	words, last := strings.Fields(strings.Trim(fmt.Sprint(sizes), "[]")), len(sizes)-1
+	switch {
+	case last == 0:
+		return "batch size " + words[0]
+	case last > 5:
+		return fmt.Sprintf("%d batch sizes from %s to %s", len(sizes), words[0], words[last])
+	}
+	return "batch sizes " + strings.Join(words[:last], ", ") + " and " + words[last]
 }

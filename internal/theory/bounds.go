@@ -46,18 +46,24 @@ func (t Trace) Report() Report {
 	bounded := c.Zeta/2*(noise+c.G*c.G)*meanAlpha + c.D*c.D/(2*t.config.StepSize(steps-1)*k)
 
 	m := t.method
-	algorithm1 := assume(m.Sampling == objective.SamplingIID && m.Gradient == objective.GradientMean && m.Retraction == objective.RetractionExp,
-		"needs iid sampling, the mean gradient and exp")
-	constant := assume(t.config.Schedule == objective.Constant, "needs a constant step size")
-	decreasing := assume(t.config.Schedule != objective.Constant, "needs a decreasing step size")
+	method := cmp.Or(
+		assume(isAlgorithm1(t.config), "needs "+algorithm1),
+		assume(m.Sampling == objective.SamplingIID && m.Gradient == objective.GradientMean && m.Retraction == objective.RetractionExp,
+			"needs iid sampling, the mean gradient and exp"))
+	constant := assume(t.config.Schedule == objective.Constant && t.config.Warmup <= 1, "needs a constant step size")
+	decreasing := assume(t.config.Decreasing(), "needs a decreasing step size")
 	small := assume(alpha < 2/c.L, fmt.Sprintf("needs alpha below 2/L = %.3g", 2/c.L))
 
 	return Report{Runs: t.Runs, Steps: steps, Constants: c, Bounds: []Bound{
-		newBound("3.4", "squared gradient norm", squaredGradient, smooth, cmp.Or(algorithm1, constant, small)),
-		newBound("3.8", "V_k(x*)", v, bounded, cmp.Or(algorithm1, constant)),
-		newBound("3.9", "V_k(x*)", v, bounded, cmp.Or(algorithm1, decreasing)),
+		newBound("3.4", "squared gradient norm", squaredGradient, smooth, cmp.Or(method, constant, small)),
+		newBound("3.8", "V_k(x*)", v, bounded, cmp.Or(method, constant)),
+		newBound("3.9", "V_k(x*)", v, bounded, cmp.Or(method, decreasing)),
 	}}
 }
+
+const algorithm1 = "rsgd with a fixed batch size"
+
+func isAlgorithm1(c objective.Config) bool { return c.Optimizer == "" && c.Growth == 0 }
 
 // assume returns the complaint unless the assumption holds.
 func assume(holds bool, complaint string) string {

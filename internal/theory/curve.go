@@ -25,7 +25,7 @@ type Curve struct {
 
 func (c Curve) hasPole() bool { return c.Schedule != objective.Diminishing1 }
 
-// Steps returns K(b), which is +Inf where the theorem promises no arrival.
+// Steps returns K(b), which is +Inf where the theorem promises nothing.
 func (c Curve) Steps(b float64) float64 {
 	if c.hasPole() {
 		return c.KInf * b / max(b-c.B0, 0)
@@ -62,8 +62,11 @@ const (
 )
 
 // FitSteps fits a schedule's curve to points of rising batch size, by least
-// squares on log K. Every run of every point must have arrived.
+// squares on log K. Each must have a K.
 func FitSteps(schedule string, points []objective.Point) Fit {
+	if slices.ContainsFunc(points, func(p objective.Point) bool { return !isAlgorithm1(p.Config) || p.Warmup > 1 }) {
+		return Fit{Objection: "the theorem is about " + algorithm1 + " and no warm-up"}
+	}
 	if !slices.Contains([]string{objective.Constant, objective.Diminishing1, objective.Diminishing2}, schedule) {
 		return Fit{Objection: "the theorem has no curve for " + schedule}
 	}
@@ -91,7 +94,7 @@ func FitSteps(schedule string, points []objective.Point) Fit {
 }
 
 // awayFromPole drops the small batch sizes that cost over steepestCost times the least.
-// Below its pole the curve says nothing, and yet runs there do arrive, by chance.
+// Below its pole the curve says nothing, and yet runs there do dip below the target.
 func awayFromPole(points []objective.Point) []objective.Point {
 	least := math.Inf(1)
 	for _, p := range points {

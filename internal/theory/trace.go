@@ -71,22 +71,23 @@ func NewTrace(ctx context.Context, p *objective.Centroid, o TraceOptions) (Trace
 	if err := cmp.Or(o.Method.Validate(), o.Config.Validate()); err != nil {
 		return Trace{}, err
 	}
-	endless := objective.Experiment{Problem: p, Method: o.Method} // no loss is below an Epsilon of 0
-	endless.Method.MaxSteps = o.Steps
+	e := objective.Experiment{Problem: p, Method: o.Method}
+	o.Steps = o.Config.StepLimit(o.Steps)
 
 	runs := make([]*observer, o.Runs)
 	err := parallel.For(ctx, o.Runs, o.Workers, func(r int) error {
 		runs[r] = newObserver(p)
-		outcome := endless.Walk(ctx, o.Config, o.Seed, r, func(_ int, x []float64) {
+		err := e.Walk(ctx, o.Config, o.Seed, r, o.Steps, func(_ int, x []float64) bool {
 			runs[r].observe(x)
 			if o.Progress != nil {
 				o.Progress()
 			}
+			return runs[r].finite()
 		})
-		if outcome.Status == objective.Diverged || !runs[r].finite() {
+		if !runs[r].finite() {
 			return ErrDiverged
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return Trace{}, err
@@ -105,7 +106,7 @@ func NewTrace(ctx context.Context, p *objective.Centroid, o TraceOptions) (Trace
 }
 
 // ErrDiverged means that a run left what float64 can hold, so that no constant bounds it.
-var ErrDiverged = errors.New("a run diverged, so there is no trace: lower --alpha")
+var ErrDiverged = errors.New("a run diverged, so there is no trace: lower `alpha`")
 
 // TraceHeader is the first line that [Trace.WriteCSV] writes.
 const TraceHeader = "step,step_size,loss,squared_gradient_norm,v"

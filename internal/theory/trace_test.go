@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func trace(t *testing.T, p *objective.Centroid, o theory.TraceOptions) theory.Tr
 func TestBoundsHoldOnRealRuns(t *testing.T) {
 	onBothManifolds(t, func(t *testing.T, p *objective.Centroid) {
 		checked := map[string]int{}
-		for _, schedule := range objective.Schedules() {
+		for _, schedule := range append(slices.Clone(paperSchedules), objective.Inverse) {
 			for _, b := range []int{1, 16} {
 				for _, alpha := range []float64{0.02, 0.2} {
 					for _, steps := range []int{3, 100} {

@@ -107,7 +107,7 @@ func TestWidelySpreadMatrices(t *testing.T) {
 func TestHugeStepDiverges(t *testing.T) {
 	problem := solve(must(read(stackOf(wishart(50, 3), 3), defaults)))
 	experiment := objective.Experiment{Problem: problem, Epsilon: 1.01 * problem.MinLoss()}
-	outcome := experiment.Run(t.Context(), objective.Config{BatchSize: 4, Schedule: objective.Constant, Alpha: 50}, objective.Runs{Count: 1})
+	outcome := must(experiment.Run(t.Context(), objective.Config{BatchSize: 4, Schedule: objective.Constant, Alpha: 50}, objective.Runs{Count: 1}))
 	if outcome[0].Status != objective.Diverged {
 		t.Errorf("status is %v", outcome[0].Status)
 	}

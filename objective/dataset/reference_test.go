@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
@@ -45,9 +46,9 @@ func TestMeanCostsOnThePapersData(t *testing.T) {
 	problem := solve(must(dataset.Load(t.Context(), testenv.Shared(t, "data/kylberg.npy"), defaults, nil)))
 	experiment := objective.Experiment{Problem: problem, Epsilon: 1.01 * problem.MinLoss()}
 	for _, want := range readReference(t).KylbergCosts {
-		got := must(experiment.Measure(t.Context(), want.WithDefaults(problem.Len()), objective.Runs{Count: 1024}, 0))
-		ourError := (got.SFOCI[1] - got.SFO) / 1.96
-		if got.Reached != 1 || math.Abs(got.SFO-want.SFO) > 3*math.Hypot(ourError, want.StandardError) {
+		meter := stats.NewMeter(experiment, objective.Rule{Stop: objective.StopFirstHit}, 0)
+		got := must(meter.Measure(t.Context(), want.WithDefaults(problem.Len()), stats.Effort{Runs: 1024}))
+		if got.Reached != 1 || math.Abs(got.SFO-want.SFO) > 3*math.Hypot(stats.StandardError(got), want.StandardError) {
 			t.Errorf("%+v: measured %+v", want, got)
 		}
 	}
@@ -79,9 +80,9 @@ func TestRealData(t *testing.T) {
 			Method:  objective.Method{Sampling: objective.SamplingSequential},
 			Epsilon: 1.01 * problem.MinLoss(),
 		}
-		got := experiment.Run(t.Context(), run.Config, objective.Runs{Count: 1})[0]
-		if got.Status != objective.Reached || got.Steps != run.Steps || math.Abs(problem.Loss(got.End)-run.FinalLoss) > 1e-9 {
-			t.Errorf("%+v: status %v after %d steps, loss %.15g", run, got.Status, got.Steps, problem.Loss(got.End))
+		got := must(experiment.Run(t.Context(), run.Config, objective.Runs{Count: 1, Losses: 1}))[0]
+		if got.Status != objective.Reached || got.Steps != run.Steps || math.Abs(got.Loss-run.FinalLoss) > 1e-9 {
+			t.Errorf("%+v: status %v after %d steps, loss %.15g", run, got.Status, got.Steps, got.Loss)
 		}
 	}
 }

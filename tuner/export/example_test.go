@@ -19,6 +19,6 @@ func ExampleWrite() {
 		log.Fatal(err)
 	}
 	// Output:
-	// number,state,batch_size,schedule,alpha,gamma,period,decays,power,runs,reached,steps,sfo,sfo_low,sfo_high,final_loss,oracle_calls,start,seconds,reason
-	// 0,running,,,,,,,,,,,,,,,,2027-01-02T03:04:05Z,,
+	// number,state,schedule,optimizer,batch_size,alpha,gamma,period,decays,power,horizon,momentum,beta1,beta2,inner,warmup,growth,stage,runs,reached,reached_low,reached_high,steps,sfo,sfo_low,sfo_high,final_loss,oracle_calls,start,seconds,reason
+	// 0,running,,,,,,,,,,,,,,,,,,,,,,,,,,,2027-01-02T03:04:05Z,,
 }

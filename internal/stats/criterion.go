@@ -1,0 +1,86 @@
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/critbatch/critbatch/objective"
+)
+
+// A Criterion ranks points.
+type Criterion struct {
+	objective.Rule // with its defaults
+	Deterministic  bool
+}
+
+// ByShare reports whether K is decided by a share of random runs.
+func (c Criterion) ByShare() bool { return c.Stop == objective.StopBudget && !c.Deterministic }
+
+// tolerance is how far the true share at a reported K may lie below the confidence.
+func (c Criterion) tolerance() float64 { return min(0.03, 0.3*(1-c.Confidence)) }
+
+// Holds reports whether a point's steps are a K under the rule.
+func (c Criterion) Holds(p objective.Point) bool {
+	if c.ByShare() {
+		return p.Reached >= c.Confidence-c.tolerance()
+	}
+	return p.Reached == 1
+}
+
+// quorum returns how many of so many runs must be below the target. It is their share
+// Confidence, or more where few runs would reach that by luck more than one time in ten.
+func (c Criterion) quorum(runs int) int {
+	n, least := float64(runs), c.Confidence-c.tolerance()
+	byLuck := least + distuv.UnitNormal.Quantile(0.9)*math.Sqrt(least*(1-least)/n)
+	return min(int(math.Ceil(n*max(c.Confidence, byLuck)-1e-9)), runs)
+}
+
+// Under a budget the cost is flat in the batch size up to the critical one, and the least
+// of a flat, noisy curve is chance. So a near tie goes to the fewer steps. Where
+// K = a + c/b, cost x K^stepExponent is least where the cost is that share above its least.
+const (
+	stepExponent = 0.07
+	nearTie      = 1.1
+)
+
+// Value is what a search minimises. Its last digits give an exact tie to the smaller batch.
+func (c Criterion) Value(p objective.Point) float64 {
+	value := c.Cost(p)
+	if c.ByShare() {
+		value *= math.Pow(p.Steps, stepExponent)
+	}
+	return value + 1e-9*float64(p.BatchSize-1)
+}
+
+// TiedBatchSizes returns, in order, the other batch sizes among points that are as cheap
+// as best: within a tenth under a budget, and otherwise within the 95% interval of the difference.
+func (c Criterion) TiedBatchSizes(best objective.Point, points []objective.Point) (sizes []int) {
+	for _, p := range points {
+		margin := math.Hypot(p.SFOCI[1]-p.SFO, best.SFOCI[1]-best.SFO)
+		if c.ByShare() {
+			margin = (nearTie - 1) * c.Cost(best)
+		}
+		if p.BatchSize != best.BatchSize && c.Cost(p)-c.Cost(best) <= margin {
+			sizes = append(sizes, p.BatchSize)
+		}
+	}
+	slices.Sort(sizes)
+	return slices.Compact(sizes)
+}
+
+// AsCheap reports whether a cost is at most a near tie above a point's.
+func (c Criterion) AsCheap(cost float64, p objective.Point) bool { return cost <= nearTie*c.Cost(p) }
+
+// A configuration that costs more than reducedEffortRatio times the least gets fewer runs and trials.
+const reducedEffortRatio = 32
+
+// EffortShare returns the share of the usual effort that a cost deserves, given the least.
+func EffortShare(cost, least float64) float64 { return min(reducedEffortRatio*least/cost, 1) }
+
+// GiveUpLimit returns where runs at a batch size are given up, once they have taken
+// ratio times the cheapest point's cost and a quarter as many times its steps.
+func GiveUpLimit(cheapest objective.Point, batchSize int, ratio float64) Limit {
+	return Limit{Cost: max(ratio*cheapest.SFO, ratio/4*max(cheapest.Steps, 1)*float64(batchSize))}
+}

@@ -1,0 +1,90 @@
+package objective
+
+import (
+	"math"
+
+	"github.com/critbatch/critbatch/internal/text"
+)
+
+// Hints are what a search knows before its first run. They set its default ranges and
+// its first guesses, and never decide a reported figure.
+type Hints struct {
+	Method
+	Samples int
+	// GradientSeconds is roughly how long one sample's gradient takes.
+	GradientSeconds float64
+	// MinLoss is f*, or zero if that is not known, and Epsilon is the target.
+	MinLoss, Epsilon float64
+	// Bias and Noise describe the loss as a quadratic. Each splits an excess loss, in
+	// units of epsilon - f*, among a few curvatures: that of the starting point, and that
+	// of one Newton step on one sample.
+	Bias, Noise []Mode
+	// Freedom is the degrees of freedom of the excess loss that noise causes, as a chi-squared variable.
+	Freedom float64
+	// Centroid means that all this was measured at a centroid, and is not a guess from the start.
+	Centroid bool
+}
+
+// A Mode is the part of an excess loss that lies along directions of one curvature.
+type Mode struct{ Curvature, Excess float64 }
+
+// NoiseRatio is how many samples must be averaged for the mean excess loss to meet the target.
+func (h Hints) NoiseRatio() (ratio float64) {
+	for _, m := range h.Noise {
+		ratio += m.Excess
+	}
+	return ratio
+}
+
+// FullStep returns the step size that would take an exact gradient from the start to the optimum.
+func (h Hints) FullStep(batchSize int) float64 {
+	return 1 / h.Bias[0].Curvature / h.gradientScale(batchSize)
+}
+
+// FirstGradient returns the typical length of a batch's gradient at the start.
+func (h Hints) FirstGradient(batchSize int) float64 {
+	squared := 2 * h.Bias[0].Curvature * h.Bias[0].Excess
+	for _, m := range h.Noise {
+		squared += 2 * m.Curvature * m.Excess / float64(batchSize)
+	}
+	return math.Sqrt(squared*math.Abs(h.Epsilon-h.MinLoss)) * h.gradientScale(batchSize)
+}
+
+func (h Hints) gradientScale(batchSize int) float64 {
+	if h.Gradient == GradientSum {
+		return float64(batchSize)
+	}
+	return 1
+}
+
+// MaxSearchedBatch is the largest batch size that a search may try.
+const MaxSearchedBatch = 1 << 20
+
+// batchSizes run from the least that can reach the target within the step limit to well
+// past the knee, which lies within a few times the noise ratio.
+func (h Hints) batchSizes() (low, high float64) {
+	high = min(PowerOfTwoAbove(max(8*h.NoiseRatio(), 16)), MaxSearchedBatch)
+	if h.Sampling != SamplingIID {
+		high = min(high, float64(h.Samples))
+	}
+	low = PowerOfTwoAbove(max(4*h.NoiseRatio()/float64(h.MaxSteps), 1))
+	return max(min(low, math.Floor(high/32)), 1), high
+}
+
+func (h Hints) periods() (low, high float64) {
+	return 1, math.Ceil(min(64+h.NoiseRatio(), float64(h.MaxSteps)))
+}
+
+// PowerOfTwoAbove returns the least power of two that is at least v.
+func PowerOfTwoAbove(v float64) float64 { return math.Exp2(math.Ceil(math.Log2(v))) }
+
+// rounded keeps three digits of the measured hints, so that all processors plan alike.
+func (h Hints) rounded() Hints {
+	for _, modes := range [][]Mode{h.Bias, h.Noise} {
+		for i, m := range modes {
+			modes[i] = Mode{text.Significant(m.Curvature, 3), text.Significant(m.Excess, 3)}
+		}
+	}
+	h.Freedom = text.Significant(h.Freedom, 3)
+	return h
+}

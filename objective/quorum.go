@@ -1,0 +1,72 @@
+package objective
+
+import (
+	"context"
+	"slices"
+
+	"github.com/critbatch/critbatch/internal/parallel"
+)
+
+// runToQuorum advances all runs together, until enough of them are below the target at one step.
+func (e Experiment) runToQuorum(ctx context.Context, c Config, runs Runs, outcomes []Outcome) error {
+	var cohorts []*cohort
+	for first, size := 0, e.cohortSize(c, runs); first < runs.Count; first += size {
+		g := newCohort(ctx, e, c, runs, first, min(size, runs.Count-first))
+		defer g.oracle.release()
+		cohorts = append(cohorts, g)
+	}
+	lead, limit, spare := cohorts[0], e.stepLimit(c, runs), runs.Count-runs.Quorum
+	verdicts, targets := make([]verdict, runs.Count), slices.Repeat([]float64{e.Epsilon}, runs.Count)
+	var results []float64
+
+	for k := min(runs.MinSteps, limit); ; k = min(k+1+k/50, limit) {
+		if err := advanceAll(ctx, cohorts, k, runs.Workers); err != nil {
+			return err
+		}
+		results = results[:0]
+		for _, g := range cohorts {
+			results = append(results, g.results()...)
+		}
+		lead.oracle.judge(verdicts, results, targets, spare)
+		met := countOf(verdicts, below) >= runs.Quorum
+		if !met && k < limit && countOf(verdicts, diverged) <= spare && (runs.MaxCost == 0 || float64(lead.cost) < runs.MaxCost) {
+			continue
+		}
+		for _, g := range cohorts {
+			for r, m := range g.live {
+				if found := verdicts[m.index]; met || found == diverged {
+					outcomes[m.index] = g.end(r, statuses[found], runs)
+				} else {
+					outcomes[m.index] = g.outcome(Abandoned)
+				}
+			}
+		}
+		if ctx.Err() != nil { // An interrupted pass over the data gives no verdict.
+			clear(outcomes)
+		}
+		return ctx.Err()
+	}
+}
+
+var statuses = [...]Status{below: Reached, above: OutOfSteps, diverged: Diverged}
+
+func advanceAll(ctx context.Context, cohorts []*cohort, k, workers int) error {
+	if workers > 1 {
+		return parallel.For(ctx, len(cohorts), workers, func(i int) error { return cohorts[i].advance(k) })
+	}
+	for _, g := range cohorts {
+		if err := g.advance(k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func countOf(verdicts []verdict, kind verdict) (n int) {
+	for _, v := range verdicts {
+		if v == kind {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,37 @@
+package objective
+
+import (
+	"cmp"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// SVRG is the Riemannian stochastic variance-reduced gradient of Zhang, Reddi and Sra.
+const SVRG = "svrg"
+
+var svrg = optimizer{
+	name: SVRG, vectors: 2,
+	formula: "x = Move(x, -a (g - T(g_s - G_s))), where s is x as it was at the last multiple of {inner} steps, " +
+		"g_s and G_s are the batch's and the full gradient at s, and T transports from s to x",
+	params: []Param{{
+		Name: "inner", Usage: "steps between snapshots", Integer: true, Default: oneEpoch,
+		Search: func(h Hints) (float64, float64) { return 1, 4 * float64(h.Samples) },
+	}},
+	step: func(runs *cohort, c Config, k int) {
+		snapshot, full := runs.vectors[0], runs.vectors[1]
+		if k%c.Inner == 0 {
+			copy(snapshot, runs.xs)
+			runs.fullGradients(full)
+		}
+		g, noise := runs.gradientsAlsoAt(snapshot, c.BatchAt(k))
+		floats.AddScaled(noise, -runs.gradientScale, full)
+		runs.oracle.Transports(noise, snapshot, runs.xs, noise)
+		floats.Sub(g, noise)
+		runs.move(-c.StepSize(k), g)
+	},
+	// The noise vanishes with the error, so the steps can stay long, and few are needed.
+	adapt: func(c Config, h Hints) Config {
+		c.Alpha, c.Inner = h.FullStep(c.BatchSize), cmp.Or(c.Inner, 4)
+		return c
+	},
+}

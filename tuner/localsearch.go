@@ -1,0 +1,164 @@
+package tuner
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/critbatch/critbatch/objective"
+)
+
+// localSearch lists the candidates for one trial, the most promising first.
+type localSearch struct {
+	summary
+	model *model
+	rng   *rand.Rand
+}
+
+// candidates are a cell's, or those of the study's best for the zero cell.
+func (l localSearch) candidates(at cell) []objective.Config {
+	if at == (cell{}) {
+		return l.aroundBest()
+	}
+	guess, held := l.model.guess(at).Config, l.incumbents[at]
+	switch {
+	case held == nil && l.best() != nil && l.rng.IntN(1+l.misses[at]) > 1:
+		return nil // It keeps missing the target, where others reach it.
+	case held == nil:
+		return slices.Concat([]objective.Config{guess}, l.fromNeighbours(at), l.stepSizes(guess))
+	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):
+		return nil
+	}
+	return slices.Concat(l.onward(held), l.eitherFirst(l.fromNeighbours(at), l.near(held.Config, l.space.stepAxes(at.schedule))))
+}
+
+func (l localSearch) eitherFirst(a, b []objective.Config) []objective.Config {
+	if l.rng.IntN(2) == 0 {
+		return append(a, b...)
+	}
+	return append(b, a...)
+}
+
+// onward is Hooke and Jeeves's pattern move: what last gained, twice as far again.
+func (l localSearch) onward(r *incumbent) []objective.Config {
+	if r.previous.Schedule == "" {
+		return nil
+	}
+	return []objective.Config{l.translate(r.Config, r.previous, r.Config, 2)}
+}
+
+// translate changes c's step parameters as they change from one configuration to another, so many times.
+func (l localSearch) translate(c, from, to objective.Config, times float64) objective.Config {
+	for _, a := range l.space.stepAxes(c.Schedule) {
+		change := a.coordinate(to.Get(a.Param)) - a.coordinate(from.Get(a.Param))
+		c = c.With(a.Param, a.value(a.coordinate(c.Get(a.Param))+times*change))
+	}
+	return c
+}
+
+// fromNeighbours carries over the incumbents of the next batch sizes.
+func (l localSearch) fromNeighbours(at cell) (candidates []objective.Config) {
+	for _, b := range []int{at.batch / 2, at.batch * 2} {
+		if neighbour := l.incumbents[cell{at.schedule, b}]; neighbour != nil {
+			candidates = append(candidates, l.atBatchSize(neighbour.Config, at.batch))
+		}
+	}
+	return candidates
+}
+
+// atBatchSize changes c's batch size, and its other parameters as the model's guess changes with that.
+func (l localSearch) atBatchSize(c objective.Config, b int) objective.Config {
+	guessNear := func(b int) objective.Config {
+		distance := func(size int) float64 { return math.Abs(math.Log(float64(size) / float64(b))) }
+		nearest := slices.MinFunc(l.space.grid, func(x, y int) int { return cmp.Compare(distance(x), distance(y)) })
+		guess := l.model.guess(cell{c.Schedule, nearest}).Config
+		guess.Alpha *= l.space.hints.FullStep(b) / l.space.hints.FullStep(nearest)
+		return guess
+	}
+	c = l.translate(c, guessNear(c.BatchSize), guessNear(b), 1)
+	c.BatchSize = b
+	return c
+}
+
+// stepSizes looks for any step size that reaches the target, ever further from the guess and mostly below it.
+func (l localSearch) stepSizes(guess objective.Config) (candidates []objective.Config) {
+	for octaves := 0.5; octaves < 16; octaves *= 1.5 {
+		for _, factor := range []float64{math.Exp2(-octaves), math.Exp2(octaves / 2)} {
+			candidates = append(candidates, guess.With(objective.Alpha, guess.Alpha*factor))
+		}
+	}
+	return append(candidates, l.near(guess, l.space.stepAxes(guess.Schedule))...)
+}
+
+// near is a compass search with ever shorter strides, and then random moves.
+func (l localSearch) near(c objective.Config, axes []axis) (candidates []objective.Config) {
+	for _, stride := range []float64{0.3, 0.12, 0.7, 0.05} {
+		candidates = append(candidates, compass(c, axes, stride, false)...)
+	}
+	for range 8 {
+		moved := c
+		for _, a := range axes {
+			moved = a.shift(moved, 0.2*l.rng.NormFloat64())
+		}
+		candidates = append(candidates, moved)
+	}
+	return candidates
+}
+
+// aroundBest moves the best incumbents over all batch sizes. A schedule that is not far
+// behind may yet win, so those take turns.
+func (l localSearch) aroundBest() []objective.Config {
+	best := l.best()
+	if best == nil {
+		return nil
+	}
+	var contenders []*incumbent
+	for _, schedule := range l.space.schedules {
+		if r := l.bestOf(schedule); r != nil && r.value <= contender*best.value {
+			contenders = append(contenders, r)
+		}
+	}
+	r := contenders[l.rng.IntN(len(contenders))]
+	return l.eitherFirst(l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...))
+}
+
+// trades are the largest batches that would gain a little in about as many steps, or half
+// or twice as many. With few steps, the two trade in whole numbers and no small move finds these.
+func (l localSearch) trades(r *incumbent) (candidates []objective.Config) {
+	if l.space.batch().isFixed() {
+		return nil
+	}
+	for _, gain := range []float64{0.12, 0.05, 0.02} {
+		for _, factor := range []float64{1, 0.5, 0.7, 1.4, 2} {
+			p := r.Point
+			p.Steps = max(math.Round(factor*r.Steps), 1)
+			p.SFO *= p.Steps / r.Steps
+			b := math.Floor(float64(r.BatchSize) * (1 - gain) * r.value / l.model.criterion.Value(p))
+			candidates = append(candidates, l.atBatchSize(r.Config, int(l.space.batch().clamp(b))))
+		}
+	}
+	return candidates
+}
+
+// anywhere draws from the whole space, often enough to find the last untried
+// one among several thousand configurations.
+func (l localSearch) anywhere(yield func(objective.Config) bool) {
+	for range 1 << 17 {
+		if !yield(l.draw()) {
+			return
+		}
+	}
+}
+
+func (l localSearch) draw() objective.Config {
+	c := objective.Config{Schedule: l.space.schedules[l.rng.IntN(len(l.space.schedules))]}
+	for _, a := range l.space.free(c.Schedule) {
+		if u := l.rng.Float64(); a.Integer {
+			c = c.With(a.Param, math.Floor(a.Low+u*(a.High-a.Low+1)))
+		} else {
+			c = c.With(a.Param, a.at(u))
+		}
+	}
+	return c
+}

@@ -1,0 +1,189 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/objective"
+)
+
+// A model predicts the cost of RSGD without a gradient, from the loss as a quadratic.
+// Along a direction of curvature h, the error follows e <- (1 - αh) e + α noise, so its
+// mean and variance follow short recursions. The model only proposes: runs decide.
+type model struct {
+	space     *space
+	criterion stats.Criterion
+	z         float64 // the normal quantile of the share of runs that must be below the target
+	guesses   map[cell]guess
+}
+
+// A guess is the model's best for a cell.
+type guess struct {
+	objective.Point
+	value float64 // infinite if the model expects no configuration to reach the target
+}
+
+// wholeValue is the guess's value once its last step is taken in full.
+func (g guess) wholeValue(criterion stats.Criterion) float64 {
+	if math.IsInf(g.value, 0) {
+		return math.MaxFloat64 / float64(g.BatchSize) // Larger batches are likelier to reach the target.
+	}
+	g.Steps, g.SFO = math.Ceil(g.Steps), g.SFO*math.Ceil(g.Steps)/g.Steps
+	return criterion.Value(g.Point)
+}
+
+// firstHitShare is about the share of the runs that is below the target at their mean first hit.
+const firstHitShare = 0.25
+
+func newModel(s *space, criterion stats.Criterion) *model {
+	share := firstHitShare
+	if criterion.ByShare() {
+		share = criterion.Confidence
+	}
+	return &model{space: s, criterion: criterion, z: distuv.UnitNormal.Quantile(share), guesses: map[cell]guess{}}
+}
+
+// predict returns c's point, with fractional steps so that it varies smoothly, and its
+// value. That is infinite if it would exceed bound.
+func (m *model) predict(c objective.Config, bound float64) guess {
+	h := m.space.hints
+	var room [8]float64
+	start, noise := room[:len(h.Bias)], room[4:][:len(h.Noise)]
+	for i, mode := range h.Bias {
+		start[i] = mode.Excess
+	}
+	p, before := objective.Point{Config: c}, max(m.quantile(start, noise), 2)
+	// The step size changes slowly, so later steps go in blocks.
+	for k, limit := 0, c.StepLimit(h.MaxSteps); k < limit && m.criterion.Cost(p) < bound; {
+		steps := min(1+k/12, limit-k)
+		alpha, b := c.StepSize(k+steps/2), float64(c.BatchAt(k+steps/2))
+		if h.Gradient == objective.GradientSum {
+			alpha *= b
+		}
+		for i, mode := range h.Bias {
+			start[i] *= contraction(alpha*mode.Curvature, steps)
+		}
+		for i, mode := range h.Noise {
+			rate := alpha * mode.Curvature
+			level := mode.Excess / m.effectiveBatch(b, rate) * rate / (2 - rate) // where the excess would settle
+			noise[i] = level + (noise[i]-level)*contraction(rate, steps)
+		}
+		after, share := m.quantile(start, noise), 1.0
+		if after < 1 {
+			share = math.Log(before) / math.Log(before/max(after, 1e-9))
+		}
+		p.Steps, p.SFO = p.Steps+share*float64(steps), p.SFO+share*float64(steps)*b
+		if after < 1 {
+			return guess{p, m.criterion.Value(p)}
+		}
+		k, before = k+steps, after
+	}
+	return guess{objective.Point{Config: c}, math.Inf(1)}
+}
+
+// contraction is the factor by which so many steps shrink a squared error.
+func contraction(rate float64, steps int) float64 {
+	factor := 1.0
+	for square := (1 - rate) * (1 - rate); steps > 0; square, steps = square*square, steps/2 {
+		if steps%2 == 1 {
+			factor *= square
+		}
+	}
+	return factor
+}
+
+// effectiveBatch is the size of the batch with replacement that is as noisy as b. Without
+// replacement the noise cancels over an epoch, if the error lasts that long.
+func (m *model) effectiveBatch(b, rate float64) float64 {
+	if n := float64(m.space.hints.Samples); m.space.hints.Sampling != objective.SamplingIID {
+		return b / max(1-b/n, 1e-9) * (1 + 6*b/(n*rate))
+	}
+	return b
+}
+
+// quantile returns that of the excess loss, as a noncentral chi-squared variable, after
+// Wilson and Hilferty.
+func (m *model) quantile(start, noise []float64) float64 {
+	var bias, variance float64
+	for _, excess := range start {
+		bias += excess
+	}
+	for _, excess := range noise {
+		variance += excess
+	}
+	mean := bias + variance
+	spread := 2 * variance * (variance + 2*bias) / (9 * m.space.hints.Freedom * mean * mean)
+	if root := 1 - spread + m.z*math.Sqrt(spread); mean > 0 {
+		return mean * root * root * root
+	}
+	return mean
+}
+
+// guess returns the cell's best configuration under the model.
+func (m *model) guess(at cell) guess {
+	g, known := m.guesses[at]
+	if !known {
+		g = m.optimise(at)
+		g.Config = m.space.snap(g.Config, shortDigits)
+		m.guesses[at] = g
+	}
+	return g
+}
+
+// optimise scans a coarse grid, and refines its best by compass search.
+func (m *model) optimise(at cell) guess {
+	s := m.space
+	rsgdParams := objective.Config{Schedule: at.schedule, Warmup: 1, Stage: 1}.Params()
+	axes := slices.DeleteFunc(s.stepAxes(at.schedule), func(a axis) bool {
+		return !slices.ContainsFunc(rsgdParams, func(p objective.Param) bool { return p.Name == a.Name })
+	})
+	first := s.snap(objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: s.hints.FullStep(at.batch)}, exactDigits)
+	best := m.predict(first, math.Inf(1))
+	try := func(c objective.Config) (improved bool) {
+		if g := m.predict(c, best.value); g.value < best.value*(1-1e-4) {
+			best, improved = g, true
+		}
+		return improved
+	}
+	m.scan(first, axes, 2+int(math.Pow(100, 1/float64(max(len(axes), 1)))), try)
+	for stride := 0.5; stride > 0.02 && !math.IsInf(best.value, 0); {
+		if !slices.ContainsFunc(compass(best.Config, axes, stride, true), try) {
+			stride /= 2
+		}
+	}
+	for _, a := range s.stepAxes(at.schedule) { // The optimiser chooses its own.
+		if !slices.ContainsFunc(axes, func(b axis) bool { return a.Name == b.Name }) {
+			best.Config = best.With(a.Param, 0)
+		}
+	}
+	best.Config = best.Adapted(s.hints)
+	return best
+}
+
+// scan tries so many values on each axis, and also the one that c has.
+func (m *model) scan(c objective.Config, axes []axis, values int, try func(objective.Config) bool) {
+	if len(axes) == 0 {
+		try(c)
+		return
+	}
+	m.scan(c, axes[1:], values, try)
+	for i := range values {
+		m.scan(c.With(axes[0].Param, axes[0].at(1-(float64(i)+0.5)/float64(values))), axes[1:], values, try)
+	}
+}
+
+// compass returns the neighbours of c along each axis, and perhaps along each pair of them.
+func compass(c objective.Config, axes []axis, stride float64, diagonals bool) (neighbours []objective.Config) {
+	for i, a := range axes {
+		for _, length := range []float64{-stride, stride} {
+			moved := a.shift(c, length)
+			if neighbours = append(neighbours, moved); diagonals {
+				neighbours = append(neighbours, compass(moved, axes[i+1:], stride, false)...)
+			}
+		}
+	}
+	return neighbours
+}

@@ -1,0 +1,140 @@
+package tuner
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/objective"
+)
+
+// A validation measures the points of an answer again, on seeds that took no part in choosing them.
+type validation struct {
+	stats.Meter
+	summary summary
+	workers int
+}
+
+// headlinePrecision is the relative standard error of the best point and the knee.
+const headlinePrecision = bestPrecision / 2
+
+// run returns the measured points, the best first, and puts the curves and baselines in a.
+func (v validation) run(ctx context.Context, a *Answer) ([]objective.Point, error) {
+	points := v.summary.candidates()
+	if len(points) == 0 {
+		return nil, nil
+	}
+	var jobs []func() error
+	for i := 1; i < len(points); i++ {
+		jobs = append(jobs, func() (err error) {
+			points[i], err = v.Confirm(ctx, points[i], v.runs(points[i]))
+			return err
+		})
+	}
+	if e, ok := v.Evaluator.(objective.Experiment); ok {
+		jobs = slices.Concat(v.baselines(ctx, e, a, points[0]), jobs, v.curves(ctx, e, a))
+	}
+	if err := parallel.For(ctx, len(jobs), v.workers, func(i int) error { return jobs[i]() }); err != nil {
+		return nil, err
+	}
+
+	// Measuring the knee closely may move it.
+	v.Workers = v.workers
+	for closely, next := map[objective.Config]bool{}, points[0].Config; !closely[next]; {
+		i := slices.IndexFunc(points, func(p objective.Point) bool { return p.Config == next })
+		var err error
+		if points[i], err = v.Confirm(ctx, points[i], v.headlineRuns(points[i])); err != nil {
+			return nil, err
+		}
+		closely[next] = true
+		if credible := a.credible(points); len(credible) > 0 {
+			next = credible[a.knee(credible)].Config
+		}
+	}
+	return points, nil
+}
+
+// runs returns as many as chose the point under a budget, and otherwise enough to decide a tie.
+func (v validation) runs(p objective.Point) int {
+	if v.ByShare() {
+		return min(p.Runs, v.Round(v.RunsFor(p, cellPrecision)))
+	}
+	precision := cellPrecision / math.Sqrt(v.summary.effortShare(p.SFO))
+	if v.Value(p) <= contender*v.summary.best().value {
+		precision = bestPrecision
+	}
+	return v.Round(v.RunsFor(p, precision*firstHitPrecision))
+}
+
+func (v validation) headlineRuns(p objective.Point) int {
+	if v.ByShare() {
+		return v.Round(max(v.RunsFor(p, headlinePrecision), 12/(1-v.Confidence)))
+	}
+	return v.Round(v.RunsFor(p, headlinePrecision*firstHitPrecision))
+}
+
+// baselines returns the jobs that measure what needs no tuning, for a centroid.
+func (v validation) baselines(ctx context.Context, e objective.Experiment, a *Answer, best objective.Point) []func() error {
+	solver, ok := e.Problem.(interface{ Passes() int })
+	if !ok || !v.Hints.Centroid {
+		return nil
+	}
+	samples := v.Hints.Samples
+	a.ExactSFO = float64(solver.Passes() * samples)
+	runningMean := objective.Config{BatchSize: 1, Schedule: objective.Inverse, Alpha: 0.5, Power: 1}
+	meterFor := func(sampling string) stats.Meter {
+		m, e := v.Meter, e
+		e.Method = objective.Method{Sampling: sampling, Start: e.Method.Start, MaxSteps: e.Method.MaxSteps}
+		m.Evaluator, m.Deterministic = e, e.Method.Deterministic()
+		return m
+	}
+	return []func() error{
+		func() error {
+			m := meterFor(v.Hints.Sampling)
+			p, err := m.Measure(ctx, runningMean, stats.Effort{Runs: v.runs(best), Limit: stats.GiveUpLimit(best, 1, 4)})
+			if m.Holds(p) {
+				a.RunningMean = &p
+			}
+			return err
+		},
+		func() error {
+			if !v.AsCheap(v.Cost(objective.Point{Steps: float64(samples), SFO: float64(samples)}), best) {
+				return nil
+			}
+			m := meterFor(objective.SamplingShuffle)
+			p, err := m.AtSteps(ctx, runningMean, samples, 4*stats.FirstRung)
+			if m.Holds(p) {
+				a.ShuffledEpoch = &p
+			}
+			return err
+		},
+	}
+}
+
+// curves returns the jobs that follow one run of each schedule's best. Each point can cost a pass over the data.
+func (v validation) curves(ctx context.Context, e objective.Experiment, a *Answer) (jobs []func() error) {
+	for _, schedule := range v.summary.space.schedules {
+		best, i := v.summary.bestOf(schedule), len(a.Curves)
+		if best == nil {
+			continue
+		}
+		a.Curves = append(a.Curves, Curve{Schedule: schedule})
+		jobs = append(jobs, func() error {
+			curve, last := &a.Curves[i], int(math.Ceil(best.Steps))
+			return e.Walk(ctx, best.Config, v.Seed, stats.FirstFreshRun, last, func(k int, x []float64) bool {
+				if k != 0 && k != last && k != CurveStep(k) {
+					return true
+				}
+				loss := objective.LossToShow(ctx, e.Problem, x, 0.01)
+				finite := !math.IsNaN(loss) && !math.IsInf(loss, 0)
+				if finite {
+					curve.Steps, curve.Loss = append(curve.Steps, k), append(curve.Loss, loss)
+				}
+				return finite
+			})
+		})
+	}
+	return jobs
+}
