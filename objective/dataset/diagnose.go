@@ -10,6 +10,8 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
+const fisherAdvice = "if the numbers are Fisher z values, apply tanh first"
+
 func (c *matrixChecker) diagnose(a []float64) fault {
 	d := c.dim
 	// all reports whether the entries (i, j) that are chosen pass a test.
@@ -30,7 +32,7 @@ func (c *matrixChecker) diagnose(a []float64) fault {
 	case d > 1 && !notFinite(a[1]) && all(onDiagonal, func(v float64) bool { return v == 0 || notFinite(v) }):
 		return fault{
 			detail: fmt.Sprintf("is not positive definite: its diagonal is all %v", a[0]),
-			remedy: "if these are correlations, put 1 on the diagonal; if they are Fisher z values, apply tanh first",
+			remedy: "if these are correlations, put 1 on the diagonal; " + fisherAdvice,
 		}
 	case slices.ContainsFunc(a, notFinite):
 		for row, label := range c.labels {
@@ -74,6 +76,8 @@ func (c *matrixChecker) diagnoseSpectrum(a []float64) fault {
 		f := fault{detail: "is not positive definite: it has a negative eigenvalue", remedy: "check how it was computed"}
 		if spectrum[0] > -0.01 && c.shrink == 0 { // text of a few digits counts as exact, and may not be
 			f.remedy += " (if it was rounded, save more digits or try `shrink=0.01`)"
+		} else if a[0] == 1 && a[len(a)-1] == 1 {
+			f.remedy += " (" + fisherAdvice + ")"
 		}
 		return f
 	}

@@ -38,6 +38,9 @@ func infer(a *array.Array, o Options) (candidate, error) {
 			if c.doubt = alternatives(a); c.len() > 1 || c.form != whole {
 				c.doubt = "no layout makes most of it valid; if it holds matrices, name their `layout`; " + c.doubt
 			}
+			if all[len(all)-1].form == strict {
+				c.doubt += "; " + fisherAdvice
+			}
 		}
 		return c, nil
 	}

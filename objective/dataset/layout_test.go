@@ -199,6 +199,7 @@ func TestAdviceFitsTheCause(t *testing.T) {
 	spectra := slices.Concat(transposed(wishart(5, 4), 5), transposed(wishart(5, 4), 5))
 	for advice, file := range map[string][]byte{
 		"Fisher z values, apply tanh": stackOf([]float64{inf, .3, .3, inf, inf, 1.2, 1.2, inf}, 2),
+		"apply tanh":                  npyOf([]float64{-1.4, 0.2, 1.1, 0.1, -0.3, 1.2, -1.2, 0.3, 1.3, 0.2, -0.1, 1.5}, 2, 6),
 		"axes 1 and 2":                npyOf(spectra, 2, 4, 4, 5),
 		"(1, 2), (-2, -1)":            npyOf(slices.Concat(transposed(wishart(6, 3), 6), transposed(wishart(6, 3), 6)), 2, 3, 3, 6),
 		"long form":                   []byte("day,a,b,cov\n1,A,A,2.5\n1,A,B,0.5\n1,B,A,0.5\n1,B,B,1.5"),

@@ -96,6 +96,7 @@ var squareTables = map[string]string{
 	"numeric in R":        "\"12\" \"7\" \"9\"\n\"12\" 4 0.5 0.25\n\"7\" 0.5 3 -0.75\n\"9\" 0.25 -0.75 2\n",
 	"mixed labels":        "roi,1,2,x\n1,4,0.5,0.25\n2,0.5,3,-0.75\nx,0.25,-0.75,2\n",
 	"renamed by R":        ",Left.a,X2,c\nLeft a,4,0.5,0.25\n2,0.5,3,-0.75\nc,0.25,-0.75,2\n",
+	"spaced labels":       "node\troi 1\troi 2\troi 3\nroi 1\t4\t0.5\t0.25\nroi 2\t0.5\t3\t-0.75\nroi 3\t0.25\t-0.75\t2\n",
 	"rows only":           "a,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
 	"dated":               "date,asset,a,b,c\n2020-01-01,a,4,0.5,0.25\n2020-01-01,b,0.5,3,-0.75\n2020-01-01,c,0.25,-0.75,2\n",
 	"in a sheet":          "Covariances;;;;;\n;;;;;\n;;a;b;c;\n;a;4;0,5;0,25;\n;b;0,5;3;-0,75;\n;c;0,25;-0,75;2;\n;;;;;\n;Source: own;;;;\n",

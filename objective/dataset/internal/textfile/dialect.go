@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,10 @@ func sniff(file array.File) (sample *batch, rows *rowReader, err error) {
 	best, byTabs := 0, []row(nil)
 	for _, delimiter := range delimiters {
 		if delimiter != '\t' && !slices.ContainsFunc(byTabs, func(r row) bool { return r.has(delimiter) }) {
+			continue
+		}
+		// Labels have spaces and numbers too, as in "region 7".
+		if delimiter == ' ' && best > 0 && !slices.ContainsFunc(sample.rows, row.hasSpacedNumbers) {
 			continue
 		}
 		r := newRowReader(file, delimiter)
@@ -46,6 +51,13 @@ func sniff(file array.File) (sample *batch, rows *rowReader, err error) {
 // has reports whether a row that was split at tabs has another delimiter.
 func (r row) has(delimiter rune) bool {
 	return slices.ContainsFunc(r.cells, func(c cell) bool { return strings.ContainsRune(c.text, delimiter) })
+}
+
+var spacedNumbers = regexp.MustCompile(`(^|\s)[-+.,\d][-+.,\deE]*\s+[-+.,\d][-+.,\deE]*(\s|$)`)
+
+// hasSpacedNumbers reports whether some cell has two numbers side by side.
+func (r row) hasSpacedNumbers() bool {
+	return slices.ContainsFunc(r.cells, func(c cell) bool { return c.kind == word && spacedNumbers.MatchString(c.text) })
 }
 
 // fewestRows is how many rows a sample has, however long they are.
