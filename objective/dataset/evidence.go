@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
@@ -34,7 +35,8 @@ func judge(r reading) (candidate, error) {
 	if r.array.Refusal != nil {
 		return c, nil
 	}
-	cursor, checker := r.cursor(), r.kind.checker(r, 0)
+	// A matrix that is still invalid when shrunk is not just singular, and needs no eigenvalues.
+	cursor, checker, shrunk := r.cursor(), r.kind.checker(r, 0), r.kind.checker(r, 0.1)
 	point := make([]float64, r.kind.manifold(r.dim).Size())
 	start := func(stretch int) int { return int(int64(stretch) * int64(r.len()) / int64(r.sampleSize())) }
 	for stretch := range r.sampleSize() {
@@ -48,7 +50,7 @@ func judge(r reading) (candidate, error) {
 			}
 			if !slices.ContainsFunc(values, notFinite) {
 				c.sample = append(c.sample, slices.Clone(values))
-				if checker.accept(point, values) || checker.diagnose(values).singular {
+				if checker.accept(point, values) || shrunk.accept(point, values) && checker.diagnose(values).singular {
 					c.sound++
 				}
 			}
@@ -105,38 +107,37 @@ func (c candidate) everyEntry(onDiagonal bool, test func(float64) bool) bool {
 // any small numbers do. True ones fit each other, which shows in a larger determinant.
 func (c candidate) validByChance() bool {
 	const shuffles, rounding = 64, 1e-9
-	d, checker, factor := c.dim, c.kind.checker(c.reading, 0), make([]float64, packed(c.dim, 0))
-	logDet := func(matrix []float64) (sum float64) {
-		if !checker.accept(factor, matrix) {
+	factor := make([]float64, packed(c.dim, 0))
+	logDet := func(correlations []float64) (sum float64) {
+		for i := range c.dim {
+			copy(factor[packed(i, 0):], correlations[packed(i-1, 0):][:i])
+			factor[packed(i, i)] = 1
+		}
+		if !(geometry.SPD{Dim: c.dim}).Factor(factor) {
 			return math.Inf(-1)
 		}
-		for i := range d {
+		for i := range c.dim {
 			sum += 2 * math.Log(factor[packed(i, i)])
 		}
 		return sum
 	}
-	var below []int
-	for i := range d {
-		for j := range i {
-			below = append(below, i*d+j)
-		}
-	}
-	random, own := rand.New(rand.NewPCG(1, 2)), make([]float64, len(c.sample))
+	random, compared := rand.New(rand.NewPCG(1, 2)), false
+	var below []float64
 	for try := range shuffles {
-		n := try % len(c.sample)
-		matrix := slices.Clone(c.sample[n])
-		if n == try {
-			own[n] = logDet(matrix)
+		below = below[:0]
+		for i := range c.dim {
+			below = append(below, c.sample[try%len(c.sample)][i*c.dim:][:i]...)
 		}
-		random.Shuffle(len(below), func(p, q int) { matrix[below[p]], matrix[below[q]] = matrix[below[q]], matrix[below[p]] })
-		for _, k := range below {
-			matrix[k%d*d+k/d] = matrix[k]
+		own := logDet(below)
+		if math.IsInf(own, -1) {
+			continue
 		}
-		if !notFinite(own[n]) && logDet(matrix) >= own[n]-rounding {
+		random.Shuffle(len(below), func(p, q int) { below[p], below[q] = below[q], below[p] })
+		if compared = true; logDet(below) >= own-rounding {
 			return true
 		}
 	}
-	return !slices.ContainsFunc(own, func(v float64) bool { return !notFinite(v) }) // singular ones show nothing
+	return !compared
 }
 
 // firstColumn returns the start of the table's first column, if it holds whole numbers.

@@ -23,7 +23,7 @@ type listing struct {
 }
 
 func list(ctx context.Context, folder string) (listing, error) {
-	var found listing
+	found, unpacked := listing{}, map[string]bool{}
 	// The separator makes WalkDir follow a folder that is itself a link.
 	root := folder + string(filepath.Separator)
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -38,8 +38,9 @@ func list(ctx context.Context, folder string) (listing, error) {
 			return nil
 		case isImage(path):
 			found.images = append(found.images, path)
+		case extension(path) == ".gz" && unpacked[path[:len(path)-len(".gz")]]: // a copy would count twice
 		case slices.Contains(extensions, extension(strings.TrimSuffix(strings.ToLower(path), ".gz"))):
-			found.data = append(found.data, path)
+			found.data, unpacked[path] = append(found.data, path), true
 		}
 		found.total++
 		return ctx.Err()

@@ -20,6 +20,7 @@ func TestFolderOfMatrices(t *testing.T) {
 		"b.NPY":      stackOf(values[4:12], 2),
 		"c/1.mat":    matlab.file(matlab.double("c", values[12:16], 2, 2)),
 		"d.txt":      textOf(values[16:], 2, "%v", " "),
+		"a.csv.gz":   gzipOf(textOf(values[:4], 2, "%v", ",")),
 		"README.md":  []byte("five matrices"),
 		"._a.csv":    {0, 5},
 		".git/x.csv": nil,
@@ -28,7 +29,7 @@ func TestFolderOfMatrices(t *testing.T) {
 	if !closeTo(entries(set), values, 1e-14) {
 		t.Errorf("read %v, want %v", entries(set), values)
 	}
-	checkWords(t, notes(set), "4 files", "other types: 1")
+	checkWords(t, notes(set), "4 files", "other types: 2")
 
 	for contents, words := range map[string][]string{
 		"1,2\n2,1":            {"matrix 3 (bad.csv)", "not positive definite"},

@@ -70,7 +70,7 @@ func TestPointsOffTheirModel(t *testing.T) {
 
 func TestKeysAndClassesAreNoCoordinates(t *testing.T) {
 	points := []float64{0.1, 0.25, 0.5, -0.3, -0.2, 0.6}
-	for _, key := range []string{"dog", "#dog", "%", "17", "polar bear", "route 66", `"`, "a,b", "NaN", "total"} {
+	for _, key := range []string{"dog", "#dog", "%", "17", "polar bear", "route 66", `"`, "a,b", "NaN", "total", "\u00a0"} {
 		file := []byte("3 2\n" + key + " 0.1 0.25\n" + key + " 0.5 -0.3 \r\n" + key + " -0.2 0.6\n")
 		expect(t, file, ball, points)
 		expectRefusal(t, file, defaults, "word2vec", "--manifold poincare")

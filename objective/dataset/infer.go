@@ -152,8 +152,8 @@ func (c candidate) convincing() bool {
 
 // checkElsewhere refuses an array that shows itself to be something else.
 func checkElsewhere(a *array.Array) error {
-	if advice, certain := otherModels(a, nil); certain {
-		return errors.New("has rows that lie on a hyperboloid; " + advice + "; if they are matrices, name their `layout`")
+	if hyperboloid.fits(a) {
+		return errors.New("has rows that lie on a hyperboloid; " + adviseModels(a) + "; if they are matrices, name their `layout`")
 	}
 	if len(a.Shape) <= 2 {
 		return nil
@@ -168,7 +168,7 @@ func checkElsewhere(a *array.Array) error {
 // alternatives is the advice for an array that may hold no matrices.
 func alternatives(a *array.Array) string {
 	advice := "if it holds observations, such as returns or time series, compute covariances first"
-	if models, _ := otherModels(a, nil); models != "" {
+	if models := adviseModels(a); models != "" {
 		advice += "; " + models
 	}
 	return advice

@@ -30,9 +30,9 @@ func (m *model) interpret(a *array.Array, o Options) (candidate, error) {
 		}
 	}
 	c, err := judge(r)
-	if doubt == nil && o.Layout == "" {
-		if others, certain := otherModels(a, m); others != "" && (certain || !c.plausible()) {
-			doubt = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, others)
+	if doubt == nil && o.Layout == "" && (!c.plausible() || !m.rigid && hyperboloid.fits(a)) {
+		if advice := adviseModels(a); advice != "" {
+			doubt = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, advice)
 		}
 	}
 	return c, cmp.Or(err, doubt)
@@ -92,25 +92,28 @@ func wholeColumns(r reading) (whole []int, err error) {
 	return whole, err
 }
 
-// otherModels advises the models, but for one, of which the rows of a are points.
-// Only the hyperboloid's equation is never met by chance.
-func otherModels(a *array.Array, except kind) (advice string, certain bool) {
-	if len(a.Shape) != 2 || a.Shape[1] < 2 || checkDim(ball, a.Shape[1]) != nil {
-		return "", false
+// fits reports whether the sampled rows of a are all points of m.
+func (m *model) fits(a *array.Array) bool {
+	if len(a.Shape) != 2 || a.Shape[1] < 2 || checkDim(m, a.Shape[1]) != nil {
+		return false
 	}
+	c, _ := judge(m.rows(a)) // an error comes back when the array is read
+	// A 1 and then small numbers meet the hyperboloid's equation, but say nothing.
+	return c.flawless() && (!m.rigid || slices.ContainsFunc(c.sample, func(x []float64) bool { return x[0] > 1.001 }))
+}
+
+// adviseModels names the models of which the rows of a may be points, if there are any.
+func adviseModels(a *array.Array) string {
 	var settings []string
 	for _, m := range []*model{hyperboloid, ball, halfSpace} {
-		// An error comes back when the array is read.
-		c, _ := judge(m.rows(a))
-		if m.rigid && !slices.ContainsFunc(c.sample, func(x []float64) bool { return x[0] > 1.001 }) {
-			continue // 1 and then small numbers are all at its origin
-		}
-		if c.flawless() && kind(m) != except && !certain {
-			settings, certain = append(settings, "`manifold="+m.id+"`"), m.rigid
+		if m.fits(a) {
+			if settings = append(settings, "`manifold="+m.id+"`"); m.rigid {
+				break
+			}
 		}
 	}
 	if settings == nil {
-		return "", false
+		return ""
 	}
-	return "if its rows are points of hyperbolic space, give " + strings.Join(settings, " or "), certain
+	return "if its rows are points of hyperbolic space, give " + strings.Join(settings, " or ")
 }

@@ -17,9 +17,8 @@ import (
 // interpretTable reads matrices from text. Its names decide, where they can.
 func interpretTable(a *array.Array, o Options) (candidate, error) {
 	if a.Names.Embedding {
-		advice, _ := otherModels(a, nil)
 		return candidate{}, errors.New("is an embedding in word2vec's format, and holds no matrices; " +
-			cmp.Or(advice, "map it into the unit ball, and give `manifold=poincare`"))
+			cmp.Or(adviseModels(a), "map it into the unit ball, and give `manifold=poincare`"))
 	}
 	mayBeSquare := o.Layout == "" || o.Layout == blocks.name
 	if mayBeSquare {

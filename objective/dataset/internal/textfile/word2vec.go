@@ -19,6 +19,7 @@ var countAndDim = regexp.MustCompile(`^(\d{1,9})[ \t]+(\d{1,5})\s*$`)
 // each line a key and a vector. A key is any text, so there are no quotes or comments.
 type vectorFile struct {
 	lines      *bufio.Scanner
+	fields     []string
 	line       int
 	count, dim int
 }
@@ -38,7 +39,7 @@ func openVectors(file array.File) *vectorFile {
 	}
 	v.count, _ = strconv.Atoi(size[1])
 	v.dim, _ = strconv.Atoi(size[2])
-	fields := strings.Fields(v.lines.Text())
+	fields := v.fieldsOfLine()
 	isWord := func(text string) bool { _, kind := parseCell(text); return kind == word }
 	if key := len(fields) - v.dim; v.dim < 2 || key < 1 || slices.ContainsFunc(fields[key:], isWord) || key > 1 && !slices.ContainsFunc(fields, isWord) {
 		return nil
@@ -46,15 +47,20 @@ func openVectors(file array.File) *vectorFile {
 	return v
 }
 
+// fieldsOfLine splits at plain spaces alone, since a key may be any other white space.
+func (v *vectorFile) fieldsOfLine() []string {
+	v.fields = slices.AppendSeq(v.fields[:0], strings.SplitSeq(v.lines.Text(), " "))
+	return slices.DeleteFunc(v.fields, func(field string) bool { return field == "" })
+}
+
 // split returns the key and the numbers of the next line.
 func (v *vectorFile) split() (texts []string, line int, err error) {
 	if v.line++; v.line > 2 && !v.lines.Scan() {
 		return nil, 0, cmp.Or(v.lines.Err(), io.EOF)
 	}
-	texts = strings.FieldsFunc(v.lines.Text(), func(r rune) bool { return r == ' ' })
-	if len(texts) > v.dim {
+	if texts = v.fieldsOfLine(); len(texts) > v.dim {
 		texts = texts[len(texts)-v.dim-1:]
-		texts[0] = "key"
+		texts[0] = "key" // so that it is neither a comment nor a summary
 	}
 	return texts, v.line, nil
 }
