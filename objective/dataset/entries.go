@@ -15,9 +15,9 @@ import (
 // A spelling is a way in which a heading names an entry. Its pattern has four
 // groups: a prefix, the row, the column and a suffix.
 type spelling struct {
-	pattern *regexp.Regexp
-	labels  bool // rows are named by labels, which have no order of their own
-	axes    bool // nothing but a tensor has such headings
+	pattern   *regexp.Regexp
+	separator string // set if rows are named by labels, which have no order of their own
+	axes      bool   // nothing but a tensor has such headings
 }
 
 var spellings = []spelling{
@@ -30,13 +30,14 @@ var spellings = []spelling{
 // labelPairs is the spelling of C3-C4, corr_a_b and cov(a,b).
 func labelPairs(separator string) spelling {
 	s := regexp.QuoteMeta(separator)
-	return spelling{pattern: regexp.MustCompile(`^(.*[(` + s + `])??([^(` + s + `]+)` + s + `+([^)` + s + `]+)(\))?$`), labels: true}
+	return spelling{pattern: regexp.MustCompile(`^(.*[(` + s + `])??([^(` + s + `]+)` + s + `+([^)` + s + `]+)(\))?$`), separator: separator}
 }
 
 // A family is the columns whose headings differ only in the entry that they name.
 type family struct {
 	spelling
-	axis     []string          // the names of the matrix's rows
+	axis     []string // the names of the matrix's rows
+	onAxis   map[string]bool
 	columns  map[[2]string]int // by row and column
 	diagonal int               // how many of them are on it
 	repeated string            // a heading that stands twice
@@ -46,6 +47,9 @@ type family struct {
 func (s spelling) families(headings []string) (all []*family) {
 	byAffixes := map[[2]string]*family{}
 	for column, heading := range headings {
+		if !strings.Contains(heading, s.separator) {
+			continue
+		}
 		parts := s.pattern.FindStringSubmatch(heading)
 		if parts == nil {
 			continue
@@ -55,7 +59,7 @@ func (s spelling) families(headings []string) (all []*family) {
 			entry = [2]string{strings.ToLower(entry[0]), strings.ToLower(entry[1])}
 		}
 		if byAffixes[affixes] == nil {
-			byAffixes[affixes] = &family{spelling: s, columns: map[[2]string]int{}}
+			byAffixes[affixes] = &family{spelling: s, onAxis: map[string]bool{}, columns: map[[2]string]int{}}
 			all = append(all, byAffixes[affixes])
 		}
 		byAffixes[affixes].add(entry, column, heading)
@@ -72,8 +76,8 @@ func (f *family) add(entry [2]string, column int, heading string) {
 		f.diagonal++
 	}
 	for _, name := range entry {
-		if len(f.axis) <= (matrices{}).maxDim() && !slices.Contains(f.axis, name) {
-			f.axis = append(f.axis, name)
+		if !f.onAxis[name] {
+			f.axis, f.onAxis[name] = append(f.axis, name), true
 		}
 	}
 }
@@ -151,7 +155,7 @@ func namedEntries(a *array.Array, o Options) (reading, error) {
 	if f.diagonal == 0 {
 		r.form = strict
 	}
-	if f.labels {
+	if f.separator != "" {
 		r.labels = f.axis
 	} else {
 		slices.SortFunc(f.axis, func(p, q string) int { return cmp.Or(len(p)-len(q), strings.Compare(p, q)) })

@@ -85,7 +85,7 @@ func wholeColumns(r reading) (whole []int, err error) {
 		})
 	}
 	for j := range fraction {
-		if !fraction[j] && nonzero[j] && slices.Contains(fraction, true) {
+		if !fraction[j] && nonzero[j] && open < len(fraction) {
 			whole = append(whole, j)
 		}
 	}

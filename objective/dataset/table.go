@@ -79,7 +79,7 @@ func find(labels []string, index map[string]int, label string) int {
 func square(a *array.Array, rows []string) (reading, error) {
 	headings, height := a.Names.Headings(), len(indexOf(rows))
 	columns := indexOf(headings)
-	if height == 0 || len(columns) != a.Shape[1] || isCounting(headings) {
+	if height == 0 || checkDim(matrices{}, len(headings)) != nil || len(columns) != a.Shape[1] || isCounting(headings) {
 		return reading{}, nil
 	}
 	var order []int // the column of each row
@@ -108,7 +108,7 @@ func square(a *array.Array, rows []string) (reading, error) {
 		}
 		return i*len(order) + order[j]
 	}
-	if err := cmp.Or(checkDim(r.kind, r.dim), checkBlocks(r)); err != nil {
+	if err := checkBlocks(r); err != nil {
 		return reading{}, err
 	}
 	r.half = r.isHalf()

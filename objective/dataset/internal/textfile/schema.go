@@ -214,8 +214,8 @@ func (s *schema) assignRoles(b body) {
 		}
 	}
 	if header == nil { // nothing says that an empty column between numbers is a mere gap
-		for j := slices.Index(s.roles, value) + 1; j < len(s.roles); j++ {
-			if s.roles[j] == margin && slices.Contains(s.roles[j:], value) {
+		for j, first, inside := len(s.roles)-1, slices.Index(s.roles, value), false; j > first; j-- {
+			if inside = inside || s.roles[j] == value; inside && s.roles[j] == margin {
 				s.roles[j] = value
 			}
 		}
@@ -230,12 +230,13 @@ func (s *schema) namesColumns(column []cell) bool {
 // findRowNames takes the column of labels that repeats the headings, or else the last before the numbers.
 func (s *schema) findRowNames(b body) {
 	var previous map[string]bool
+	firstValue := slices.Index(s.roles, value)
 	for j, r := range s.roles {
 		if r != label {
 			continue
 		}
 		column := b.column(j)
-		if square := s.namesColumns(column); !s.square && (square || j < slices.Index(s.roles, value)) {
+		if square := s.namesColumns(column); !s.square && (square || j < firstValue) {
 			s.nameAt, s.square = j, square
 		}
 		s.pairs = s.pairs || slices.ContainsFunc(column, func(c cell) bool { return previous[c.name()] })
