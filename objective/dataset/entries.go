@@ -20,10 +20,13 @@ type spelling struct {
 	axes      bool   // nothing but a tensor has such headings
 }
 
+// tensorSpelling is that of Dxy and T[x,y].
+var tensorSpelling = spelling{pattern: regexp.MustCompile(`(?i)^(.*?)([xyz])[\W_]{0,2}([xyz])([^a-z].*)?$`), axes: true}
+
 var spellings = []spelling{
-	{pattern: regexp.MustCompile(`(?i)^(.*?)([xyz])[\W_]{0,2}([xyz])([^a-z].*)?$`), axes: true}, // Dxy, T[x,y]
-	{pattern: regexp.MustCompile(`^(.*?)(\d+)[\W_]{1,2}(\d+)(\D.*)?$`)},                         // c_10_2, C(1,2)
-	{pattern: regexp.MustCompile(`^(\D*)(\d)(\d)(\D.*)?$`)},                                     // D12
+	tensorSpelling,
+	{pattern: regexp.MustCompile(`^(.*?)(\d+)[\W_]{1,2}(\d+)(\D.*)?$`)}, // c_10_2, C(1,2)
+	{pattern: regexp.MustCompile(`^(\D*)(\d)(\d)(\D.*)?$`)},             // D12
 	labelPairs("~"), labelPairs(":"), labelPairs("|"), labelPairs("-"), labelPairs("_"), labelPairs("."), labelPairs(","),
 }
 
@@ -149,7 +152,7 @@ func namedEntries(a *array.Array, o Options) (reading, error) {
 		return reading{}, err
 	}
 	r := reading{
-		layout: layout{meaning: "the header names the entries"},
+		layout: layout{meaning: "their entries are named"},
 		kind:   matrices{}, array: a, table: a.Table(1), dim: len(f.axis), height: 1, named: f.column,
 	}
 	if f.diagonal == 0 {

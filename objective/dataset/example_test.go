@@ -27,6 +27,6 @@ func Example() {
 	fmt.Println(set.Notes[0])
 	fmt.Printf("%.3f\n", set.Entries(centroid.Optimum()))
 	// Output:
-	// read as 2 matrices of 2 x 2 (the header names the entries)
+	// read as 2 matrices of 2 x 2 (their entries are named)
 	// [[2.000 0.000] [0.000 3.000]]
 }

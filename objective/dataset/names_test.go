@@ -57,6 +57,7 @@ func TestNamedEntries(t *testing.T) {
 	const header, rows = "Dxx,Dyy,Dzz,Dxy,Dyz,Dxz\n", "4,3,2,0.5,-0.75,0.25\n5,2.5,3.5,-0.3,0.2,0.6\n"
 	expect(t, []byte(header+strings.Repeat("mm2/s,", 6)+"\n"+rows), defaults, tensors)
 	expect(t, []byte(strings.ReplaceAll("# "+header+rows, ",", " ")), defaults, tensors)
+	expect(t, []byte(",s1,s2\nxx,4,5\nyy,3,2.5\nzz,2,3.5\nxy,0.5,-0.3\nyz,-0.75,0.2\nxz,0.25,0.6"), defaults, tensors)
 	expect(t, []byte(header+rows), dataset.Options{Layout: "vtk"}, tensors)
 	expectRefusal(t, []byte(header+rows), dataset.Options{Layout: "diagonal-first"}, "header", "leave out --layout")
 	checkWords(t, notes(expect(t, []byte("i,xx,xy,yy,FA\n3,2,1,3,0.4"), defaults, twoMatrices[:4])), `did not use the columns "i", "FA"`)

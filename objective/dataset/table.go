@@ -30,6 +30,12 @@ func interpretTable(a *array.Array, o Options) (candidate, error) {
 	if r, err := namedEntries(a, o); r.array != nil || err != nil {
 		return candidate{reading: r}, err
 	}
+	// Rows named 1_1 or a_b are more often subjects than entries, so only a tensor's names count here.
+	if rows := a.Names.Rows; slices.ContainsFunc(rows[:min(len(rows), 1)], tensorSpelling.pattern.MatchString) && a.Shape[0] != a.Shape[1] && len(indexOf(rows)) == len(rows) {
+		if r, _ := namedEntries(onItsSide(a), o); r.array != nil {
+			return candidate{reading: r}, nil
+		}
+	}
 	if a.Names.Pairs && a.Shape[1] < 3 {
 		return candidate{}, errors.New("is in long form, with two names and one entry on each line; pivot it into square tables, or one matrix a row")
 	}
@@ -174,6 +180,17 @@ func withNumericHeader(a *array.Array) *array.Array {
 	b.Shape, b.Names, b.Data = []int{d, d}, &names, io.NewSectionReader(a.Data, int64(8*d), int64(8*d*d))
 	b.Origin = func(index int) string { return a.Origin(index + 1) }
 	b.Notes = append(slices.Clone(a.Notes), "took the numbers of "+a.Origin(0)+" for labels")
+	return &b
+}
+
+// onItsSide returns the transpose of a table whose rows have names.
+func onItsSide(a *array.Array) *array.Array {
+	b := *a
+	b.Shape, b.ColumnMajor, b.Names, b.Notes = []int{a.Shape[1], a.Shape[0]}, true, new(array.Names), nil
+	b.Origin = func(index int) string { return "column " + columnName(a, index) }
+	for _, name := range a.Names.Rows {
+		b.Names.Columns = append(b.Names.Columns, array.Column{Name: name})
+	}
 	return &b
 }
 
