@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -27,10 +28,13 @@ func BenchmarkBatch(b *testing.B) {
 		inOrder := slices.Sorted(slices.Values(picks))
 		run := func(name string, op func()) {
 			b.Run(fmt.Sprintf("%T%v/%s", m, m, name), func(b *testing.B) {
+				fastest := time.Hour // unlike the mean, other processes do not disturb it
 				for b.Loop() {
+					start := time.Now()
 					op()
+					fastest = min(fastest, time.Since(start))
 				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N*runs), "ns/op")
+				b.ReportMetric(float64(fastest)/runs, "ns/op")
 			})
 		}
 		run("MeanLogs", func() { batch.MeanLogs(dst, xs, ys, picks) })

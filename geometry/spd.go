@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -19,7 +20,7 @@ import (
 // X as L⁻¹ V L⁻ᵀ with its off-diagonal entries times √2. Both are lower triangles,
 // packed by rows. No operation forms X, so none squares its condition number.
 //
-// The methods take one point at a time and allocate; see [NewBatch] for speed.
+// The methods take one point at a time; see [NewBatch] for speed.
 type SPD struct{ Dim int }
 
 // ErrNotPositiveDefinite is returned for a matrix that has no Cholesky factor.
@@ -58,30 +59,42 @@ func (s SPD) Origin(dst []float64) {
 }
 
 // Exp is L exp(L⁻¹ V L⁻ᵀ) Lᵀ.
-func (s SPD) Exp(dst, x, v []float64) { s.single().Exps(dst, x, v) }
+func (s SPD) Exp(dst, x, v []float64) { s.single(func(b *spdBatch) { b.Exps(dst, x, v) }) }
 
 // Retract is X + V + V X⁻¹ V / 2.
-func (s SPD) Retract(dst, x, v []float64) { s.single().Retracts(dst, x, v) }
+func (s SPD) Retract(dst, x, v []float64) { s.single(func(b *spdBatch) { b.Retracts(dst, x, v) }) }
 
 // Log is L log(L⁻¹ Y L⁻ᵀ) Lᵀ.
-func (s SPD) Log(dst, x, y []float64) { s.single().Logs(dst, x, y) }
+func (s SPD) Log(dst, x, y []float64) { s.single(func(b *spdBatch) { b.Logs(dst, x, y) }) }
 
 // Distance is the Frobenius norm of log(L⁻¹ Y L⁻ᵀ).
 func (s SPD) Distance(x, y []float64) float64 {
 	var squared [1]float64
-	s.single().SquaredDistances(squared[:], x, y)
+	s.single(func(b *spdBatch) { b.SquaredDistances(squared[:], x, y) })
 	return math.Sqrt(squared[0])
 }
 
-func (s SPD) single() Batch {
-	if kernel.Best == kernel.Portable || s.Dim < 16 { // too small to repay unpacking
-		return newSPDBatch(kernel.Portable.NewBlock(s.Dim))
+// singles holds batches of width 1 between calls, because making one costs more than a small operation.
+var singles sync.Pool
+
+// single calls do with a batch for one point at a time.
+func (s SPD) single(do func(*spdBatch)) {
+	b, _ := singles.Get().(*spdBatch)
+	switch {
+	case b != nil && b.block.Dim == s.Dim:
+	case kernel.Best == kernel.Portable || s.Dim < 16: // too small to repay unpacking
+		b = newSPDBatch(kernel.Portable.NewBlock(s.Dim))
+	default:
+		b = newSPDBatch(kernel.Best.NewRowwiseBlock(s.Dim))
 	}
-	return newSPDBatch(kernel.Best.NewRowwiseBlock(s.Dim))
+	do(b)
+	singles.Put(b)
 }
 
 // Transport is E V Eᵀ with E = (Y X⁻¹)^½.
-func (s SPD) Transport(dst, x, y, v []float64) { s.single().Transports(dst, x, y, v) }
+func (s SPD) Transport(dst, x, y, v []float64) {
+	s.single(func(b *spdBatch) { b.Transports(dst, x, y, v) })
+}
 
 // Curvature is -1/2.
 func (SPD) Curvature() float64 { return -0.5 }

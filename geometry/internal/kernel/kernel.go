@@ -48,6 +48,9 @@ type Set struct {
 	// addDecays adds one group of poles' terms to Width columns of the d rows of dst from the
 	// diagonal down. records are those of factorShifted, and unit is 1 at index d and 0 elsewhere.
 	addDecays func(dst, records, unit []float64, stride, d int)
+	// pairProducts sets dst to x·x, y·y and x·y, and rotatePair turns x and y in their plane. Both take d vectors.
+	pairProducts func(dst, x, y []float64, d int)
+	rotatePair   func(x, y []float64, cos, sin float64, d int)
 }
 
 // Available returns the sets that this processor can run, fastest first.

@@ -304,17 +304,21 @@ func orthogonalize(rows, skew []float64, d int) {
 	for i := range d {
 		for j := range i {
 			x, y := rows[2*d*i:][:2*d], rows[2*d*j:][:2*d]
-			xx, yy, xy := longDot(x[:d], x), longDot(y[:d], y), longDot(x[:d], y)
-			skew[0] = max(skew[0], (xy/xx)*(xy/yy))
-			cotangent := (yy - xx + 1e-30*xx) / (xy + xy) // of twice the angle, and never 0/0
-			tangent := math.Copysign(1/(math.Abs(cotangent)+math.Sqrt(1+cotangent*cotangent)), cotangent)
-			cos := 1 / math.Sqrt(1+tangent*tangent)
-			sin := cos * tangent
+			cos, sin := jacobiRotation(skew, dot(x[:d], x), dot(y[:d], y), dot(x[:d], y))
 			for k, xk := range x {
 				x[k], y[k] = cos*xk-sin*y[k], cos*y[k]+sin*xk
 			}
 		}
 	}
+}
+
+// jacobiRotation returns the rotation that makes x and y orthogonal, and raises skew to their squared cosine.
+func jacobiRotation(skew []float64, xx, yy, xy float64) (cos, sin float64) {
+	skew[0] = max(skew[0], (xy/xx)*(xy/yy))
+	cotangent := (yy - xx + 1e-30*xx) / (xy + xy) // of twice the angle, and never 0/0
+	tangent := math.Copysign(1/(math.Abs(cotangent)+math.Sqrt(1+cotangent*cotangent)), cotangent)
+	cos = 1 / math.Sqrt(1+tangent*tangent)
+	return cos, cos * tangent
 }
 
 // squaredNorm sets dst to the squared Frobenius norm of m, in which each entry off

@@ -18,7 +18,7 @@ func (s *Set) NewRowwiseBlock(d int) *Block {
 	set.Name = s.Name + "-rowwise"
 	set.solve, set.multiply, set.gram, set.polynomial = r.solve, r.multiply, r.gram, r.polynomial
 	set.tridiagonalize, set.logTridiagonal = r.tridiagonalize, r.logTridiagonal
-	set.rotateBack, set.conjugate = r.rotateBack, r.conjugate
+	set.rotateBack, set.conjugate, set.orthogonalize = r.rotateBack, r.conjugate, r.orthogonalize
 	return set.NewBlock(d)
 }
 
@@ -26,10 +26,11 @@ func (s *Set) NewRowwiseBlock(d int) *Block {
 // triangles into squares whose rows are aligned, and padded to whole vectors.
 type rowwise struct {
 	*Set
-	d       int
-	stride  int // an odd number of cache lines, so that a column spreads over all the cache's sets
-	a, b, c []float64
-	unit    []float64 // a window that slides over its one 1 gives each unit vector
+	d        int
+	stride   int // an odd number of cache lines, so that a column spreads over all the cache's sets
+	a, b, c  []float64
+	unit     []float64  // a window that slides over its one 1 gives each unit vector
+	products [3]float64 // of a pair of rows
 
 	// A reflection subtracts upᵀ + puᵀ. One pass applies it and prepares the next.
 	u, p, nextU, nextP []float64
@@ -39,6 +40,9 @@ type rowwise struct {
 const tileRows = 4
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// vectors returns how many vectors n entries take.
+func (r *rowwise) vectors(n int) int { return (n + r.Width - 1) / r.Width }
 
 func (r *rowwise) newRows(n int) []float64 { return aligned(n * r.stride) }
 
@@ -209,9 +213,33 @@ func (r *rowwise) startReflections(m []float64) {
 // reflect applies the pending reflection to the first rows of a, and leaves I - τuuᵀ pending.
 func (r *rowwise) reflect(u []float64, tau float64, rows int) {
 	clear(r.nextU[copy(r.nextU, u):])
-	r.reflectRows(r.a, r.u, r.p, r.nextU, r.nextP, r.stride, rows, roundUp(len(u), r.Width)/r.Width)
+	r.reflectRows(r.a, r.u, r.p, r.nextU, r.nextP, r.stride, rows, r.vectors(len(u)))
 	r.u, r.p, r.nextU, r.nextP = r.nextU, r.nextP, r.u, r.p
 	p := r.p[:len(u)]
 	floats.AddScaled(p, -0.5*tau*floats.Dot(u, p), u)
 	floats.Scale(tau, r.p[:rows])
+}
+
+// orthogonalize holds the first half of each row in a, and the second in b.
+func (r *rowwise) orthogonalize(rows, skew []float64, d int) {
+	clear(r.a)
+	for i := range d {
+		copy(r.row(r.a, i), rows[2*d*i:][:d])
+		copy(r.row(r.b, i), rows[2*d*i+d:][:d])
+	}
+	skew[0] = 0
+	vectors := r.vectors(d)
+	for i := range d {
+		for j := range i {
+			x, y := r.row(r.a, i), r.row(r.a, j)
+			r.pairProducts(r.products[:], x, y, vectors)
+			cos, sin := jacobiRotation(skew, r.products[0], r.products[1], r.products[2])
+			r.rotatePair(x, y, cos, sin, vectors)
+			r.rotatePair(r.row(r.b, i), r.row(r.b, j), cos, sin, vectors)
+		}
+	}
+	for i := range d {
+		copy(rows[2*d*i:][:d], r.row(r.a, i))
+		copy(rows[2*d*i+d:][:d], r.row(r.b, i))
+	}
 }

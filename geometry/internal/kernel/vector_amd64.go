@@ -27,6 +27,8 @@ var avx512 = &Set{
 	addTile:        addTileAVX512,
 	reflectRows:    reflectRowsAVX512,
 	addDecays:      addDecaysAVX512,
+	pairProducts:   pairProductsAVX512,
+	rotatePair:     rotatePairAVX512,
 }
 
 //go:noescape
@@ -89,6 +91,12 @@ func reflectRowsAVX512(m, u, p, nextU, nextP []float64, stride, rows int, d int)
 //go:noescape
 func addDecaysAVX512(dst, records, unit []float64, stride int, d int)
 
+//go:noescape
+func pairProductsAVX512(dst, x, y []float64, d int)
+
+//go:noescape
+func rotatePairAVX512(x, y []float64, cos, sin float64, d int)
+
 var avx2 = &Set{
 	Name:           "avx2",
 	Width:          8,
@@ -112,6 +120,8 @@ var avx2 = &Set{
 	addTile:        addTileAVX2,
 	reflectRows:    reflectRowsAVX2,
 	addDecays:      addDecaysAVX2,
+	pairProducts:   pairProductsAVX2,
+	rotatePair:     rotatePairAVX2,
 }
 
 //go:noescape
@@ -173,3 +183,9 @@ func reflectRowsAVX2(m, u, p, nextU, nextP []float64, stride, rows int, d int)
 
 //go:noescape
 func addDecaysAVX2(dst, records, unit []float64, stride int, d int)
+
+//go:noescape
+func pairProductsAVX2(dst, x, y []float64, d int)
+
+//go:noescape
+func rotatePairAVX2(x, y []float64, cos, sin float64, d int)

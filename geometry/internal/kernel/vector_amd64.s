@@ -2393,6 +2393,105 @@ done83:
 	VZEROUPPER
 	RET
 
+// func pairProductsAVX512(dst []float64, x []float64, y []float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·pairProductsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         d+72(FP), AX
+	IMUL3Q       $0x00000080, AX, AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
+	VMOVUPD      Z0, Z1
+	VMOVUPD      Z0, Z0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z2
+	VMOVUPD      Z2, Z3
+	VMOVUPD      Z2, Z2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Z4
+	VMOVUPD      Z4, Z5
+	VMOVUPD      Z4, Z4
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, AX
+	JGE          done84
+
+loop84:
+	VMOVUPD     (CX)(BX*1), Z6
+	VMOVUPD     64(CX)(BX*1), Z7
+	VMOVUPD     (DX)(BX*1), Z8
+	VMOVUPD     64(DX)(BX*1), Z9
+	VFMADD231PD Z6, Z6, Z1
+	VFMADD231PD Z7, Z7, Z0
+	VFMADD231PD Z8, Z8, Z3
+	VFMADD231PD Z9, Z9, Z2
+	VFMADD231PD Z8, Z6, Z5
+	VFMADD231PD Z9, Z7, Z4
+	ADDQ        $+128, BX
+	CMPQ        BX, AX
+	JL          loop84
+
+done84:
+	MOVQ          dst_base+0(FP), AX
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VHADDPD       X0, X0, X0
+	VMOVSD        X0, (AX)
+	VADDPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VHADDPD       X0, X0, X0
+	VMOVSD        X0, 8(AX)
+	VADDPD        Z5, Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VHADDPD       X0, X0, X0
+	VMOVSD        X0, 16(AX)
+	VZEROUPPER
+	RET
+
+// func rotatePairAVX512(x []float64, y []float64, cos float64, sin float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·rotatePairAVX512(SB), NOSPLIT, $0-72
+	MOVQ         d+64(FP), AX
+	IMUL3Q       $0x00000080, AX, AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	VBROADCASTSD cos+48(FP), Z0
+	VBROADCASTSD sin+56(FP), Z1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, AX
+	JGE          done85
+
+loop85:
+	VMOVUPD      (CX)(BX*1), Z2
+	VMOVUPD      64(CX)(BX*1), Z3
+	VMOVUPD      (DX)(BX*1), Z4
+	VMOVUPD      64(DX)(BX*1), Z5
+	VMULPD       Z2, Z0, Z6
+	VMULPD       Z3, Z0, Z7
+	VFNMADD231PD Z4, Z1, Z6
+	VFNMADD231PD Z5, Z1, Z7
+	VMOVUPD      Z6, (CX)(BX*1)
+	VMOVUPD      Z7, 64(CX)(BX*1)
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z0, Z5
+	VFMADD231PD  Z2, Z1, Z4
+	VFMADD231PD  Z3, Z1, Z5
+	VMOVUPD      Z4, (DX)(BX*1)
+	VMOVUPD      Z5, 64(DX)(BX*1)
+	ADDQ         $+128, BX
+	CMPQ         BX, AX
+	JL           loop85
+
+done85:
+	VZEROUPPER
+	RET
+
 // func gatherAVX2(lanes []float64, points []float64, index []int, d int)
 // Requires: AVX, MMX+
 TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
@@ -2430,9 +2529,9 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done84
+	JGE    done86
 
-loop84:
+loop86:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVSD     (SI)(BX*8), X0
@@ -2450,9 +2549,9 @@ loop84:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop84
+	JL         loop86
 
-done84:
+done86:
 	VZEROUPPER
 	RET
 
@@ -2493,9 +2592,9 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done85
+	JGE    done87
 
-loop85:
+loop87:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVUPD    (CX)(R14*1), X0
@@ -2513,9 +2612,9 @@ loop85:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop85
+	JL         loop87
 
-done85:
+done87:
 	VZEROUPPER
 	RET
 
@@ -2531,25 +2630,25 @@ TEXT ·weighAVX2(SB), NOSPLIT, $0-48
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done86
+	JGE          done88
 
-loop86:
+loop88:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done87
+	JGE  done89
 
-loop87:
+loop89:
 	VMULPD  (BX)(SI*1), Y1, Y2
 	VMULPD  32(BX)(SI*1), Y1, Y3
 	VMOVUPD Y2, (BX)(SI*1)
 	VMOVUPD Y3, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop87
+	JL      loop89
 
-done87:
+done89:
 	VMULPD  (BX)(CX*1), Y0, Y2
 	VMULPD  32(BX)(CX*1), Y0, Y3
 	VMOVUPD Y2, (BX)(CX*1)
@@ -2557,9 +2656,9 @@ done87:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop86
+	JL      loop88
 
-done86:
+done88:
 	VZEROUPPER
 	RET
 
@@ -2575,9 +2674,9 @@ TEXT ·accumulateAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD 32(BX), Y1
 	MOVQ    $0x00000000, BX
 	CMPQ    BX, AX
-	JGE     done88
+	JGE     done90
 
-loop88:
+loop90:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (DX)(BX*1), Y0, Y2
@@ -2586,9 +2685,9 @@ loop88:
 	VMOVUPD     Y3, 32(CX)(BX*1)
 	ADDQ        $+64, BX
 	CMPQ        BX, AX
-	JL          loop88
+	JL          loop90
 
-done88:
+done90:
 	VZEROUPPER
 	RET
 
@@ -2602,9 +2701,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-56
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done89
+	JGE    done91
 
-loop89:
+loop91:
 	MOVQ         c_base+0(FP), BX
 	ADDQ         DX, BX
 	MOVQ         l_base+24(FP), SI
@@ -2618,9 +2717,9 @@ loop89:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, R9
-	JGE          done90
+	JGE          done92
 
-loop90:
+loop92:
 	VMOVUPD (BX)(DI*1), Y2
 	VMOVUPD 32(BX)(DI*1), Y3
 	MOVQ    c_base+0(FP), R10
@@ -2628,9 +2727,9 @@ loop90:
 	LEAQ    (DI), R11
 	LEAQ    (R8), R12
 	CMPQ    R11, CX
-	JGE     done91
+	JGE     done93
 
-loop91:
+loop93:
 	VMOVUPD      (SI)(R11*1), Y4
 	VMOVUPD      32(SI)(R11*1), Y5
 	VFNMADD231PD (R10)(R12*1), Y4, Y2
@@ -2638,9 +2737,9 @@ loop91:
 	ADDQ         $+64, R11
 	ADDQ         R11, R12
 	CMPQ         R11, CX
-	JL           loop91
+	JL           loop93
 
-done91:
+done93:
 	VMULPD  Y1, Y2, Y2
 	VMULPD  Y0, Y3, Y3
 	VMOVUPD Y2, (BX)(DI*1)
@@ -2648,15 +2747,15 @@ done91:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop90
+	JL      loop92
 
-done90:
+done92:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop89
+	JL   loop91
 
-done89:
+done91:
 	VZEROUPPER
 	RET
 
@@ -2670,9 +2769,9 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done92
+	JGE    done94
 
-loop92:
+loop94:
 	MOVQ l_base+24(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2681,9 +2780,9 @@ loop92:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, R8
-	JGE  done93
+	JGE  done95
 
-loop93:
+loop95:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2693,9 +2792,9 @@ loop93:
 	LEAQ         (SI), R11
 	LEAQ         (DI), R12
 	CMPQ         R11, R10
-	JGE          done94
+	JGE          done96
 
-loop94:
+loop96:
 	VMOVUPD     (BX)(R11*1), Y2
 	VMOVUPD     32(BX)(R11*1), Y3
 	VFMADD231PD (R9)(R12*1), Y2, Y1
@@ -2703,9 +2802,9 @@ loop94:
 	ADDQ        $+64, R11
 	ADDQ        R11, R12
 	CMPQ        R11, R10
-	JL          loop94
+	JL          loop96
 
-done94:
+done96:
 	MOVQ    dst_base+0(FP), R9
 	ADDQ    DX, R9
 	VMOVUPD Y1, (R9)(SI*1)
@@ -2713,15 +2812,15 @@ done94:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, R8
-	JL      loop93
+	JL      loop95
 
-done93:
+done95:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop92
+	JL   loop94
 
-done92:
+done94:
 	VZEROUPPER
 	RET
 
@@ -2735,9 +2834,9 @@ TEXT ·choleskyAVX2(SB), NOSPLIT, $0-32
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done95
+	JGE    done97
 
-loop95:
+loop97:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2745,9 +2844,9 @@ loop95:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, CX
-	JGE  done96
+	JGE  done98
 
-loop96:
+loop98:
 	MOVQ         m_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -2755,18 +2854,18 @@ loop96:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, SI
-	JGE          done97
+	JGE          done99
 
-loop97:
+loop99:
 	VMOVUPD     (BX)(R9*1), Y2
 	VMOVUPD     32(BX)(R9*1), Y3
 	VFMADD231PD (R8)(R9*1), Y2, Y1
 	VFMADD231PD 32(R8)(R9*1), Y3, Y0
 	ADDQ        $+64, R9
 	CMPQ        R9, SI
-	JL          loop97
+	JL          loop99
 
-done97:
+done99:
 	VMOVUPD (BX)(SI*1), Y2
 	VMOVUPD 32(BX)(SI*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2778,26 +2877,26 @@ done97:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, CX
-	JL      loop96
+	JL      loop98
 
-done96:
+done98:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done98
+	JGE          done100
 
-loop98:
+loop100:
 	VMOVUPD     (BX)(SI*1), Y2
 	VMOVUPD     32(BX)(SI*1), Y3
 	VFMADD231PD (BX)(SI*1), Y2, Y1
 	VFMADD231PD 32(BX)(SI*1), Y3, Y0
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop98
+	JL          loop100
 
-done98:
+done100:
 	VMOVUPD (BX)(CX*1), Y2
 	VMOVUPD 32(BX)(CX*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2809,9 +2908,9 @@ done98:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop95
+	JL      loop97
 
-done95:
+done97:
 	VZEROUPPER
 	RET
 
@@ -2829,18 +2928,18 @@ TEXT ·gramAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, DX
-	JGE          done99
+	JGE          done101
 
-loop99:
+loop101:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (CX)(BX*1), Y2, Y1
 	VFMADD231PD 32(CX)(BX*1), Y3, Y0
 	ADDQ        $+64, BX
 	CMPQ        BX, DX
-	JL          loop99
+	JL          loop101
 
-done99:
+done101:
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
 	VANDPD       Y1, Y2, Y1
 	VANDPD       Y0, Y2, Y0
@@ -2855,9 +2954,9 @@ done99:
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done100
+	JGE          done102
 
-loop100:
+loop102:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ b_base+48(FP), SI
@@ -2868,9 +2967,9 @@ loop100:
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, R9
-	JGE  done101
+	JGE  done103
 
-loop101:
+loop103:
 	MOVQ         b_base+48(FP), R10
 	ADDQ         R8, R10
 	LEAQ         64(DI), R11
@@ -2879,18 +2978,18 @@ loop101:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R12
 	CMPQ         R12, R11
-	JGE          done102
+	JGE          done104
 
-loop102:
+loop104:
 	VMOVUPD     (SI)(R12*1), Y4
 	VMOVUPD     32(SI)(R12*1), Y5
 	VFMADD231PD (R10)(R12*1), Y4, Y3
 	VFMADD231PD 32(R10)(R12*1), Y5, Y2
 	ADDQ        $+64, R12
 	CMPQ        R12, R11
-	JL          loop102
+	JL          loop104
 
-done102:
+done104:
 	VMULPD  Y1, Y3, Y3
 	VMULPD  Y0, Y2, Y2
 	VMOVUPD Y3, (BX)(DI*1)
@@ -2898,15 +2997,15 @@ done102:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop101
+	JL      loop103
 
-done101:
+done103:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop100
+	JL   loop102
 
-done100:
+done102:
 	VZEROUPPER
 	RET
 
@@ -2918,9 +3017,9 @@ TEXT ·tridiagonalizeAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (AX), CX
 	MOVQ   $0x00000080, DX
 	CMPQ   DX, CX
-	JGE    done103
+	JGE    done105
 
-loop103:
+loop105:
 	ADDQ         $-64, CX
 	LEAQ         64(CX), BX
 	IMULQ        CX, BX
@@ -2944,18 +3043,18 @@ loop103:
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, BX
-	JGE          done104
+	JGE          done106
 
-loop104:
+loop106:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, BX
-	JL          loop104
+	JL          loop106
 
-done104:
+done106:
 	VFMADD231PD  Y3, Y3, Y5
 	VFMADD231PD  Y2, Y2, Y4
 	VSQRTPD      Y5, Y5
@@ -2988,9 +3087,9 @@ done104:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done105
+	JGE          done107
 
-loop105:
+loop107:
 	MOVQ    m_base+24(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (SI)(DI*1), Y0
@@ -2999,9 +3098,9 @@ loop105:
 	VMULPD  32(R9)(DI*1), Y1, Y3
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done106
+	JGE     done108
 
-loop106:
+loop108:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (SI)(R10*1), Y6, Y2
@@ -3014,34 +3113,34 @@ loop106:
 	VMOVUPD     Y9, 32(BX)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop106
+	JL          loop108
 
-done106:
+done108:
 	VMOVUPD Y2, (BX)(DI*1)
 	VMOVUPD Y3, 32(BX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop105
+	JL      loop107
 
-done105:
+done107:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done107
+	JGE          done109
 
-loop107:
+loop109:
 	VMOVUPD     (SI)(DI*1), Y2
 	VMOVUPD     32(SI)(DI*1), Y3
 	VFMADD231PD (BX)(DI*1), Y2, Y1
 	VFMADD231PD 32(BX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop107
+	JL          loop109
 
-done107:
+done109:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y4, Y3
 	VMULPD       Y2, Y5, Y2
@@ -3052,9 +3151,9 @@ done107:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done108
+	JGE          done110
 
-loop108:
+loop110:
 	MOVQ         m_base+24(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (SI)(DI*1), Y2
@@ -3070,9 +3169,9 @@ loop108:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done109
+	JGE          done111
 
-loop109:
+loop111:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (BX)(R11*1), Y2, Y8
@@ -3083,19 +3182,19 @@ loop109:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop109
+	JL           loop111
 
-done109:
+done111:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop108
+	JL   loop110
 
-done108:
+done110:
 	CMPQ DX, CX
-	JL   loop103
+	JL   loop105
 
-done103:
+done105:
 	MOVQ    $0x00000000, CX
 	MOVQ    $0x00000000, DX
 	MOVQ    $0x00000080, BX
@@ -3104,9 +3203,9 @@ done103:
 	LEAQ    (CX), AX
 	LEAQ    (DX), CX
 	CMPQ    AX, BX
-	JGE     done110
+	JGE     done112
 
-loop110:
+loop112:
 	MOVQ    m_base+24(FP), DX
 	ADDQ    CX, DX
 	IMUL3Q  $0x00000003, AX, SI
@@ -3123,9 +3222,9 @@ loop110:
 	ADDQ    $+64, AX
 	ADDQ    AX, CX
 	CMPQ    AX, BX
-	JL      loop110
+	JL      loop112
 
-done110:
+done112:
 	MOVQ         t_base+0(FP), AX
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
@@ -3147,9 +3246,9 @@ TEXT ·rotateBackAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done111
+	JGE    done113
 
-loop111:
+loop113:
 	MOVQ    m_base+48(FP), BX
 	ADDQ    DX, BX
 	IMUL3Q  $0x00000003, CX, SI
@@ -3163,9 +3262,9 @@ loop111:
 	LEAQ    (DI), DI
 	LEAQ    (R8), R8
 	CMPQ    DI, CX
-	JGE     done112
+	JGE     done114
 
-loop112:
+loop114:
 	MOVQ    g_base+0(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (BX)(DI*1), Y2
@@ -3174,9 +3273,9 @@ loop112:
 	VMULPD  32(R9)(DI*1), Y3, Y5
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done113
+	JGE     done115
 
-loop113:
+loop115:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (BX)(R10*1), Y6, Y4
@@ -3189,34 +3288,34 @@ loop113:
 	VMOVUPD     Y9, 32(SI)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop113
+	JL          loop115
 
-done113:
+done115:
 	VMOVUPD Y4, (SI)(DI*1)
 	VMOVUPD Y5, 32(SI)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop112
+	JL      loop114
 
-done112:
+done114:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done114
+	JGE          done116
 
-loop114:
+loop116:
 	VMOVUPD     (BX)(DI*1), Y4
 	VMOVUPD     32(BX)(DI*1), Y5
 	VFMADD231PD (SI)(DI*1), Y4, Y3
 	VFMADD231PD 32(SI)(DI*1), Y5, Y2
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop114
+	JL          loop116
 
-done114:
+done116:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y0, Y5
 	VMULPD       Y4, Y1, Y4
@@ -3227,9 +3326,9 @@ done114:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done115
+	JGE          done117
 
-loop115:
+loop117:
 	MOVQ         g_base+0(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (BX)(DI*1), Y4
@@ -3245,9 +3344,9 @@ loop115:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done116
+	JGE          done118
 
-loop116:
+loop118:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (SI)(R11*1), Y4, Y8
@@ -3258,21 +3357,21 @@ loop116:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop116
+	JL           loop118
 
-done116:
+done118:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop115
+	JL   loop117
 
-done115:
+done117:
 	LEAQ (CX), SI
 	LEAQ (DX), DI
 	CMPQ SI, AX
-	JGE  done117
+	JGE  done119
 
-loop117:
+loop119:
 	MOVQ         g_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
@@ -3280,25 +3379,25 @@ loop117:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, CX
-	JGE          done118
+	JGE          done120
 
-loop118:
+loop120:
 	VMOVUPD     (BX)(R9*1), Y4
 	VMOVUPD     32(BX)(R9*1), Y5
 	VFMADD231PD (R8)(R9*1), Y4, Y3
 	VFMADD231PD 32(R8)(R9*1), Y5, Y2
 	ADDQ        $+64, R9
 	CMPQ        R9, CX
-	JL          loop118
+	JL          loop120
 
-done118:
+done120:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y2, Y2
 	MOVQ   $0x00000000, R9
 	CMPQ   R9, CX
-	JGE    done119
+	JGE    done121
 
-loop119:
+loop121:
 	VMOVUPD      (R8)(R9*1), Y4
 	VMOVUPD      32(R8)(R9*1), Y5
 	VFNMADD231PD (BX)(R9*1), Y3, Y4
@@ -3307,21 +3406,21 @@ loop119:
 	VMOVUPD      Y5, 32(R8)(R9*1)
 	ADDQ         $+64, R9
 	CMPQ         R9, CX
-	JL           loop119
+	JL           loop121
 
-done119:
+done121:
 	ADDQ $+64, SI
 	ADDQ SI, DI
 	CMPQ SI, AX
-	JL   loop117
+	JL   loop119
 
-done117:
+done119:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop111
+	JL   loop113
 
-done111:
+done113:
 	VZEROUPPER
 	RET
 
@@ -3339,9 +3438,9 @@ TEXT ·encloseAVX2(SB), NOSPLIT, $0-104
 	LEAQ         (AX), CX
 	MOVQ         $0x00000000, DX
 	CMPQ         DX, CX
-	JGE          done120
+	JGE          done122
 
-loop120:
+loop122:
 	ADDQ         $-64, CX
 	IMUL3Q       $0x00000003, CX, BX
 	MOVQ         t_base+0(FP), SI
@@ -3358,9 +3457,9 @@ loop120:
 	VMOVUPD      Y5, Y3
 	VMOVUPD      Y4, Y2
 	CMPQ         DX, CX
-	JL           loop120
+	JL           loop122
 
-done120:
+done122:
 	VADDPD       Y1, Y1, Y1
 	VADDPD       Y0, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
@@ -3398,9 +3497,9 @@ done120:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done121
+	JGE          done123
 
-loop121:
+loop123:
 	IMUL3Q       $0x00000003, CX, DX
 	MOVQ         t_base+0(FP), BX
 	ADDQ         DX, BX
@@ -3444,9 +3543,9 @@ loop121:
 	VMOVUPD      Y9, 96(SI)
 	ADDQ         $+64, CX
 	CMPQ         CX, AX
-	JL           loop121
+	JL           loop123
 
-done121:
+done123:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3456,9 +3555,9 @@ done121:
 	LEAQ         (AX), AX
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done122
+	JGE          done124
 
-loop122:
+loop124:
 	ADDQ    $-64, AX
 	IMUL3Q  $0x00000002, AX, DX
 	MOVQ    work_base+72(FP), BX
@@ -3472,9 +3571,9 @@ loop122:
 	VMOVUPD Y5, Y5
 	VMOVUPD Y4, Y4
 	CMPQ    CX, AX
-	JL      loop122
+	JL      loop124
 
-done122:
+done124:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
 	VDIVPD       Y1, Y4, Y1
 	VDIVPD       Y0, Y4, Y0
@@ -3500,38 +3599,38 @@ TEXT ·logTridiagonalAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done123
+	JGE          done125
 
-loop123:
+loop125:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done124
+	JGE  done126
 
-loop124:
+loop126:
 	VMOVUPD Y0, (BX)(SI*1)
 	VMOVUPD Y0, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop124
+	JL      loop126
 
-done124:
+done126:
 	VMOVUPD Y1, (BX)(CX*1)
 	VMOVUPD Y2, 32(BX)(CX*1)
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop123
+	JL      loop125
 
-done123:
+done125:
 	MOVQ poles_base+72(FP), CX
 	MOVQ poles_len+80(FP), DX
 	LEAQ (CX)(DX*8), DX
 	CMPQ CX, DX
-	JGE  done125
+	JGE  done127
 
-loop125:
+loop127:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3546,9 +3645,9 @@ loop125:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done126
+	JGE          done128
 
-loop126:
+loop128:
 	IMUL3Q       $0x00000003, BX, SI
 	MOVQ         t_base+24(FP), DI
 	ADDQ         SI, DI
@@ -3616,15 +3715,15 @@ loop126:
 	VMOVUPD      Y6, 480(R8)
 	ADDQ         $+64, BX
 	CMPQ         BX, AX
-	JL           loop126
+	JL           loop128
 
-done126:
+done128:
 	LEAQ (AX), BX
 	MOVQ $0x00000040, SI
 	CMPQ SI, BX
-	JGE  done127
+	JGE  done129
 
-loop127:
+loop129:
 	ADDQ        $-64, BX
 	IMUL3Q      $0x00000008, BX, DI
 	MOVQ        work_base+96(FP), R8
@@ -3670,17 +3769,17 @@ loop127:
 	VMOVUPD     Y2, -64(R8)
 	VMOVUPD     Y3, -32(R8)
 	CMPQ        SI, BX
-	JL          loop127
+	JL          loop129
 
-done127:
+done129:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, AX
-	JGE  done128
+	JGE  done130
 
-loop128:
+loop130:
 	MOVQ         dst_base+0(FP), DI
 	ADDQ         SI, DI
 	IMUL3Q       $0x00000008, BX, R8
@@ -3702,9 +3801,9 @@ loop128:
 	LEAQ         (R8), R8
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          done129
+	JGE          done131
 
-loop129:
+loop131:
 	ADDQ    $-64, R8
 	VADDPD  Y3, Y1, Y8
 	VADDPD  Y2, Y0, Y9
@@ -3726,20 +3825,20 @@ loop129:
 	VMULPD  224(R9), Y6, Y6
 	ADDQ    $-512, R9
 	CMPQ    R10, R8
-	JL      loop129
+	JL      loop131
 
-done129:
+done131:
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop128
+	JL   loop130
 
-done128:
+done130:
 	ADDQ $0x00000040, CX
 	CMPQ CX, DX
-	JL   loop125
+	JL   loop127
 
-done125:
+done127:
 	VZEROUPPER
 	RET
 
@@ -3756,66 +3855,66 @@ TEXT ·orthogonalizeAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows_base+0(FP), DX
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done130
+	JGE          done132
 
-loop130:
+loop132:
 	MOVQ rows_base+0(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, BX
-	JGE  done131
+	JGE  done133
 
-loop131:
+loop133:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done132
+	JGE          done134
 
-loop132:
+loop134:
 	VMOVUPD     (DX)(R8*1), Y4
 	VMOVUPD     32(DX)(R8*1), Y5
 	VFMADD231PD (DX)(R8*1), Y4, Y3
 	VFMADD231PD 32(DX)(R8*1), Y5, Y2
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop132
+	JL          loop134
 
-done132:
+done134:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
 	VMOVUPD      Y4, Y5
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done133
+	JGE          done135
 
-loop133:
+loop135:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop133
+	JL          loop135
 
-done133:
+done135:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y6
 	VMOVUPD      Y6, Y7
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done134
+	JGE          done136
 
-loop134:
+loop136:
 	VMOVUPD     (DX)(R8*1), Y8
 	VMOVUPD     32(DX)(R8*1), Y9
 	VFMADD231PD (SI)(R8*1), Y8, Y7
 	VFMADD231PD 32(SI)(R8*1), Y9, Y6
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop134
+	JL          loop136
 
-done134:
+done136:
 	VDIVPD       Y3, Y7, Y8
 	VDIVPD       Y2, Y6, Y9
 	VDIVPD       Y5, Y7, Y10
@@ -3867,9 +3966,9 @@ done134:
 	VMULPD       Y3, Y4, Y3
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, CX
-	JGE          done135
+	JGE          done137
 
-loop135:
+loop137:
 	VMOVUPD      (DX)(R8*1), Y6
 	VMOVUPD      32(DX)(R8*1), Y7
 	VMOVUPD      (SI)(R8*1), Y8
@@ -3888,21 +3987,21 @@ loop135:
 	VMOVUPD      Y9, 32(SI)(R8*1)
 	ADDQ         $+64, R8
 	CMPQ         R8, CX
-	JL           loop135
+	JL           loop137
 
-done135:
+done137:
 	ADDQ CX, SI
 	ADDQ $+64, DI
 	CMPQ DI, BX
-	JL   loop131
+	JL   loop133
 
-done131:
+done133:
 	ADDQ CX, DX
 	ADDQ $+64, BX
 	CMPQ BX, AX
-	JL   loop130
+	JL   loop132
 
-done130:
+done132:
 	MOVQ    skew_base+24(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3922,9 +4021,9 @@ TEXT ·squaredNormAVX2(SB), NOSPLIT, $0-64
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done136
+	JGE          done138
 
-loop136:
+loop138:
 	MOVQ         m_base+24(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD offDiagonal+48(FP), Y2
@@ -3933,18 +4032,18 @@ loop136:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done137
+	JGE          done139
 
-loop137:
+loop139:
 	VMOVUPD     (BX)(SI*1), Y5
 	VMOVUPD     32(BX)(SI*1), Y6
 	VFMADD231PD (BX)(SI*1), Y5, Y4
 	VFMADD231PD 32(BX)(SI*1), Y6, Y3
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop137
+	JL          loop139
 
-done137:
+done139:
 	VFMADD231PD Y4, Y2, Y1
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (BX)(CX*1), Y2
@@ -3954,9 +4053,9 @@ done137:
 	ADDQ        $+64, CX
 	ADDQ        CX, DX
 	CMPQ        CX, AX
-	JL          loop136
+	JL          loop138
 
-done136:
+done138:
 	MOVQ    dst_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -3975,18 +4074,18 @@ TEXT ·polynomialAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done138
+	JGE          done140
 
-loop138:
+loop140:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 64(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done139
+	JGE  done141
 
-loop139:
+loop141:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -3996,26 +4095,26 @@ loop139:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done140
+	JGE          done142
 
-loop140:
+loop142:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R10*1), Y4, Y3
 	VFMADD231PD 32(R9)(R10*1), Y5, Y2
 	ADDQ        $+64, R10
 	CMPQ        R10, BX
-	JL          loop140
+	JL          loop142
 
-done140:
+done142:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done141
+	JGE  done143
 
-loop141:
+loop143:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -4023,17 +4122,17 @@ loop141:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop141
+	JL          loop143
 
-done141:
+done143:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done142
+	JGE  done144
 
-loop142:
+loop144:
 	VMOVUPD     (R8)(R11*1), Y4
 	VMOVUPD     32(R8)(R11*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -4041,9 +4140,9 @@ loop142:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop142
+	JL          loop144
 
-done142:
+done144:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Y0, Y3, Y3
@@ -4057,9 +4156,9 @@ done142:
 	ADDQ        $+64, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop139
+	JL          loop141
 
-done139:
+done141:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Y2
@@ -4070,9 +4169,9 @@ done139:
 	ADDQ         $+64, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop138
+	JL           loop140
 
-done138:
+done140:
 	VZEROUPPER
 	RET
 
@@ -4087,33 +4186,33 @@ TEXT ·factorLQAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (DX), DX
 	LEAQ   (BX), BX
 	CMPQ   DX, AX
-	JGE    done143
+	JGE    done145
 
-loop143:
+loop145:
 	MOVQ h_base+48(FP), SI
 	ADDQ BX, SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, DX
-	JGE  done144
+	JGE  done146
 
-loop144:
+loop146:
 	VMOVUPD (SI)(DI*1), Y0
 	VMOVUPD 32(SI)(DI*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
 	VMOVUPD Y1, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, DX
-	JL      loop144
+	JL      loop146
 
-done144:
+done146:
 	MOVQ h_base+48(FP), SI
 	ADDQ DX, SI
 	LEAQ (DX), DI
 	LEAQ (BX), R8
 	CMPQ DI, AX
-	JGE  done145
+	JGE  done147
 
-loop145:
+loop147:
 	VMOVUPD (SI)(R8*1), Y0
 	VMOVUPD 32(SI)(R8*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
@@ -4121,25 +4220,25 @@ loop145:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop145
+	JL      loop147
 
-done145:
+done147:
 	ADDQ AX, CX
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop143
+	JL   loop145
 
-done143:
+done145:
 	MOVQ q_base+24(FP), CX
 	MOVQ $0x00000000, DX
 	MOVQ $0x00000000, BX
 	LEAQ (DX), DX
 	LEAQ (BX), BX
 	CMPQ DX, AX
-	JGE  done146
+	JGE  done148
 
-loop146:
+loop148:
 	MOVQ         c_base+0(FP), SI
 	ADDQ         DX, SI
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -4147,18 +4246,18 @@ loop146:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done147
+	JGE          done149
 
-loop147:
+loop149:
 	VMOVUPD     (CX)(DI*1), Y2
 	VMOVUPD     32(CX)(DI*1), Y3
 	VFMADD231PD (CX)(DI*1), Y2, Y1
 	VFMADD231PD 32(CX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, AX
-	JL          loop147
+	JL          loop149
 
-done147:
+done149:
 	VSQRTPD      Y1, Y1
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y1, (SI)(BX*1)
@@ -4168,18 +4267,18 @@ done147:
 	VDIVPD       Y0, Y2, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done148
+	JGE          done150
 
-loop148:
+loop150:
 	VMULPD  (CX)(DI*1), Y1, Y2
 	VMULPD  32(CX)(DI*1), Y0, Y3
 	VMOVUPD Y2, (CX)(DI*1)
 	VMOVUPD Y3, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, AX
-	JL      loop148
+	JL      loop150
 
-done148:
+done150:
 	ADDQ  AX, CX
 	LEAQ  (CX), DI
 	LEAQ  (CX), R8
@@ -4191,33 +4290,33 @@ done148:
 	LEAQ  (R9), R9
 	LEAQ  (R10), R10
 	CMPQ  R9, AX
-	JGE   done149
+	JGE   done151
 
-loop149:
+loop151:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done150
+	JGE          done152
 
-loop150:
+loop152:
 	VMOVUPD     (R8)(R11*1), Y2
 	VMOVUPD     32(R8)(R11*1), Y3
 	VFMADD231PD (DI)(R11*1), Y2, Y1
 	VFMADD231PD 32(DI)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop150
+	JL          loop152
 
-done150:
+done152:
 	VMOVUPD Y1, (SI)(R10*1)
 	VMOVUPD Y0, 32(SI)(R10*1)
 	MOVQ    $0x00000000, R11
 	CMPQ    R11, AX
-	JGE     done151
+	JGE     done153
 
-loop151:
+loop153:
 	VMOVUPD      (DI)(R11*1), Y2
 	VMOVUPD      32(DI)(R11*1), Y3
 	VFNMADD231PD (R8)(R11*1), Y1, Y2
@@ -4226,22 +4325,22 @@ loop151:
 	VMOVUPD      Y3, 32(DI)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, AX
-	JL           loop151
+	JL           loop153
 
-done151:
+done153:
 	ADDQ AX, DI
 	ADDQ $+64, R9
 	ADDQ R9, R10
 	CMPQ R9, AX
-	JL   loop149
+	JL   loop151
 
-done149:
+done151:
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop146
+	JL   loop148
 
-done146:
+done148:
 	VZEROUPPER
 	RET
 
@@ -4257,17 +4356,17 @@ TEXT ·conjugateAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (BX), BX
 	LEAQ   (SI), SI
 	CMPQ   BX, AX
-	JGE    done152
+	JGE    done154
 
-loop152:
+loop154:
 	MOVQ $0x00000000, DI
 	MOVQ $0x00000000, R8
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, AX
-	JGE  done153
+	JGE  done155
 
-loop153:
+loop155:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -4275,26 +4374,26 @@ loop153:
 	ADDQ         R8, R9
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, DI
-	JGE          done154
+	JGE          done156
 
-loop154:
+loop156:
 	VMOVUPD     (R9)(R10*1), Y2
 	VMOVUPD     32(R9)(R10*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
 	VFMADD231PD 32(CX)(R10*1), Y3, Y0
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop154
+	JL          loop156
 
-done154:
+done156:
 	MOVQ w_base+48(FP), R9
 	ADDQ DI, R9
 	LEAQ (DI), R10
 	LEAQ (R8), R11
 	CMPQ R10, AX
-	JGE  done155
+	JGE  done157
 
-loop155:
+loop157:
 	VMOVUPD     (R9)(R11*1), Y2
 	VMOVUPD     32(R9)(R11*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
@@ -4302,58 +4401,58 @@ loop155:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop155
+	JL          loop157
 
-done155:
+done157:
 	VMOVUPD Y1, (DX)(DI*1)
 	VMOVUPD Y0, 32(DX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop153
+	JL      loop155
 
-done153:
+done155:
 	MOVQ dst_base+0(FP), DI
 	ADDQ SI, DI
 	MOVQ q_base+24(FP), R8
 	LEAQ 64(BX), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  done156
+	JGE  done158
 
-loop156:
+loop158:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done157
+	JGE          done159
 
-loop157:
+loop159:
 	VMOVUPD     (DX)(R11*1), Y2
 	VMOVUPD     32(DX)(R11*1), Y3
 	VFMADD231PD (R8)(R11*1), Y2, Y1
 	VFMADD231PD 32(R8)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop157
+	JL          loop159
 
-done157:
+done159:
 	VMOVUPD Y1, (DI)(R10*1)
 	VMOVUPD Y0, 32(DI)(R10*1)
 	ADDQ    AX, R8
 	ADDQ    $+64, R10
 	CMPQ    R10, R9
-	JL      loop156
+	JL      loop158
 
-done156:
+done158:
 	ADDQ AX, CX
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop152
+	JL   loop154
 
-done152:
+done154:
 	VZEROUPPER
 	RET
 
@@ -4391,9 +4490,9 @@ TEXT ·addTileAVX2(SB), NOSPLIT, $0-88
 	MOVQ    d+80(FP), R13
 	IMUL3Q  $0x00000008, R13, R13
 	CMPQ    CX, R13
-	JGE     done158
+	JGE     done160
 
-loop158:
+loop160:
 	VMOVUPD      (R8), Y8
 	VMOVUPD      32(R8), Y9
 	VBROADCASTSD (DX)(CX*1), Y10
@@ -4411,9 +4510,9 @@ loop158:
 	ADDQ         AX, R8
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, R13
-	JL           loop158
+	JL           loop160
 
-done158:
+done160:
 	VMOVUPD Y0, (R9)
 	VMOVUPD Y1, 32(R9)
 	VMOVUPD Y2, (R10)
@@ -4442,16 +4541,16 @@ TEXT ·reflectRowsAVX2(SB), NOSPLIT, $0-144
 	MOVQ   $0x00000000, R10
 	MOVQ   $0x00000000, R11
 	CMPQ   R11, AX
-	JGE    done159
+	JGE    done161
 
-loop159:
+loop161:
 	LEAQ    64(R11), R12
 	CMPQ    R9, R12
 	CMOVQLT R9, R12
 	CMPQ    R10, R12
-	JGE     done160
+	JGE     done162
 
-loop160:
+loop162:
 	VBROADCASTSD (DX)(R10*1), Y0
 	VBROADCASTSD (BX)(R10*1), Y1
 	VBROADCASTSD (SI)(R10*1), Y2
@@ -4460,9 +4559,9 @@ loop160:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, R13
 	CMPQ         R13, R11
-	JGE          done161
+	JGE          done163
 
-loop161:
+loop163:
 	VMOVUPD      (DI)(R13*1), Y5
 	VMOVUPD      32(DI)(R13*1), Y6
 	VMOVUPD      (CX)(R13*1), Y7
@@ -4481,9 +4580,9 @@ loop161:
 	VMOVUPD      Y6, 32(DI)(R13*1)
 	ADDQ         $+64, R13
 	CMPQ         R13, R11
-	JL           loop161
+	JL           loop163
 
-done161:
+done163:
 	VMOVUPD      (CX)(R11*1), Y2
 	VMOVUPD      32(CX)(R11*1), Y5
 	VFNMADD231PD (BX)(R11*1), Y0, Y2
@@ -4502,27 +4601,27 @@ done161:
 	ADDQ         R8, CX
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R12
-	JL           loop160
+	JL           loop162
 
-done160:
+done162:
 	ADDQ $+64, R11
 	CMPQ R11, AX
-	JL   loop159
+	JL   loop161
 
-done159:
+done161:
 	CMPQ R10, R9
-	JGE  done162
+	JGE  done164
 
-loop162:
+loop164:
 	VBROADCASTSD (BX)(R10*1), Y0
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y1
 	VMOVUPD      Y1, Y2
 	VMOVUPD      Y1, Y1
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done163
+	JGE          done165
 
-loop163:
+loop165:
 	VMOVUPD      (CX)(R11*1), Y3
 	VMOVUPD      32(CX)(R11*1), Y4
 	VFNMADD231PD (DX)(R11*1), Y0, Y3
@@ -4533,9 +4632,9 @@ loop163:
 	VFMADD231PD  32(SI)(R11*1), Y4, Y1
 	ADDQ         $+64, R11
 	CMPQ         R11, AX
-	JL           loop163
+	JL           loop165
 
-done163:
+done165:
 	VADDPD       Y2, Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -4544,9 +4643,9 @@ done163:
 	ADDQ         R8, CX
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
-	JL           loop162
+	JL           loop164
 
-done162:
+done164:
 	VZEROUPPER
 	RET
 
@@ -4577,9 +4676,9 @@ TEXT ·addDecaysAVX2(SB), NOSPLIT, $0-88
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, BX
-	JGE          done164
+	JGE          done166
 
-loop164:
+loop166:
 	VMOVUPD      (AX), Y8
 	VMOVUPD      32(AX), Y9
 	VMOVUPD      (SI), Y10
@@ -4629,8 +4728,101 @@ loop164:
 	ADDQ         $-8, SI
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, BX
-	JL           loop164
+	JL           loop166
 
-done164:
+done166:
+	VZEROUPPER
+	RET
+
+// func pairProductsAVX2(dst []float64, x []float64, y []float64, d int)
+// Requires: AVX, FMA3
+TEXT ·pairProductsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         d+72(FP), AX
+	IMUL3Q       $0x00000040, AX, AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         y_base+48(FP), DX
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
+	VMOVUPD      Y0, Y1
+	VMOVUPD      Y0, Y0
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
+	VMOVUPD      Y2, Y3
+	VMOVUPD      Y2, Y2
+	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
+	VMOVUPD      Y4, Y5
+	VMOVUPD      Y4, Y4
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, AX
+	JGE          done167
+
+loop167:
+	VMOVUPD     (CX)(BX*1), Y6
+	VMOVUPD     32(CX)(BX*1), Y7
+	VMOVUPD     (DX)(BX*1), Y8
+	VMOVUPD     32(DX)(BX*1), Y9
+	VFMADD231PD Y6, Y6, Y1
+	VFMADD231PD Y7, Y7, Y0
+	VFMADD231PD Y8, Y8, Y3
+	VFMADD231PD Y9, Y9, Y2
+	VFMADD231PD Y8, Y6, Y5
+	VFMADD231PD Y9, Y7, Y4
+	ADDQ        $+64, BX
+	CMPQ        BX, AX
+	JL          loop167
+
+done167:
+	MOVQ         dst_base+0(FP), AX
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VMOVSD       X0, (AX)
+	VADDPD       Y3, Y2, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VMOVSD       X0, 8(AX)
+	VADDPD       Y5, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VHADDPD      X0, X0, X0
+	VMOVSD       X0, 16(AX)
+	VZEROUPPER
+	RET
+
+// func rotatePairAVX2(x []float64, y []float64, cos float64, sin float64, d int)
+// Requires: AVX, FMA3
+TEXT ·rotatePairAVX2(SB), NOSPLIT, $0-72
+	MOVQ         d+64(FP), AX
+	IMUL3Q       $0x00000040, AX, AX
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	VBROADCASTSD cos+48(FP), Y0
+	VBROADCASTSD sin+56(FP), Y1
+	MOVQ         $0x00000000, BX
+	CMPQ         BX, AX
+	JGE          done168
+
+loop168:
+	VMOVUPD      (CX)(BX*1), Y2
+	VMOVUPD      32(CX)(BX*1), Y3
+	VMOVUPD      (DX)(BX*1), Y4
+	VMOVUPD      32(DX)(BX*1), Y5
+	VMULPD       Y2, Y0, Y6
+	VMULPD       Y3, Y0, Y7
+	VFNMADD231PD Y4, Y1, Y6
+	VFNMADD231PD Y5, Y1, Y7
+	VMOVUPD      Y6, (CX)(BX*1)
+	VMOVUPD      Y7, 32(CX)(BX*1)
+	VMULPD       Y4, Y0, Y4
+	VMULPD       Y5, Y0, Y5
+	VFMADD231PD  Y2, Y1, Y4
+	VFMADD231PD  Y3, Y1, Y5
+	VMOVUPD      Y4, (DX)(BX*1)
+	VMOVUPD      Y5, 32(DX)(BX*1)
+	ADDQ         $+64, BX
+	CMPQ         BX, AX
+	JL           loop168
+
+done168:
 	VZEROUPPER
 	RET

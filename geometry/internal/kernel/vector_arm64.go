@@ -27,6 +27,8 @@ var neon = &Set{
 	addTile:        addTileNEON,
 	reflectRows:    reflectRowsNEON,
 	addDecays:      addDecaysNEON,
+	pairProducts:   pairProductsNEON,
+	rotatePair:     rotatePairNEON,
 }
 
 //go:noescape
@@ -88,3 +90,9 @@ func reflectRowsNEON(m, u, p, nextU, nextP []float64, stride, rows int, d int)
 
 //go:noescape
 func addDecaysNEON(dst, records, unit []float64, stride int, d int)
+
+//go:noescape
+func pairProductsNEON(dst, x, y []float64, d int)
+
+//go:noescape
+func rotatePairNEON(x, y []float64, cos, sin float64, d int)

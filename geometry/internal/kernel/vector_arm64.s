@@ -82,8 +82,8 @@ TEXT ·gatherNEON(SB), NOSPLIT, $0-80
 	ADD $0, R16, R13
 	MOVD $0x00000000, R14
 	CMP R0, R14
-	BGE done84
-loop84:
+	BGE done86
+loop86:
 	PRFM 0(R13), PLDL2KEEP
 	ADD $0x00000040, R13
 	ADD R3<<3, R6, R16
@@ -113,8 +113,8 @@ loop84:
 	ADD $1, R3
 	ADD $+64, R14
 	CMP R0, R14
-	BLT loop84
-done84:
+	BLT loop86
+done86:
 	RET
 
 TEXT ·scatterNEON(SB), NOSPLIT, $0-80
@@ -162,8 +162,8 @@ TEXT ·scatterNEON(SB), NOSPLIT, $0-80
 	ADD $0, R16, R13
 	MOVD $0x00000000, R14
 	CMP R0, R14
-	BGE done85
-loop85:
+	BGE done87
+loop87:
 	PRFM 0(R13), PLDL2KEEP
 	ADD $0x00000040, R13
 	ADD R14<<0, R1, R16
@@ -193,8 +193,8 @@ loop85:
 	ADD $1, R3
 	ADD $+64, R14
 	CMP R0, R14
-	BLT loop85
-done85:
+	BLT loop87
+done87:
 	RET
 
 TEXT ·weighNEON(SB), NOSPLIT, $0-48
@@ -212,14 +212,14 @@ TEXT ·weighNEON(SB), NOSPLIT, $0-48
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done86
-loop86:
+	BGE done88
+loop88:
 	MOVD m_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done87
-loop87:
+	BGE done89
+loop89:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc44 // FMUL V30.D2, V2.D2, V4.D2
@@ -231,8 +231,8 @@ loop87:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop87
-done87:
+	BLT loop89
+done89:
 	ADD R1<<0, R3, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc04 // FMUL V30.D2, V0.D2, V4.D2
@@ -245,8 +245,8 @@ done87:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop86
-done86:
+	BLT loop88
+done88:
 	RET
 
 TEXT ·accumulateNEON(SB), NOSPLIT, $0-80
@@ -260,8 +260,8 @@ TEXT ·accumulateNEON(SB), NOSPLIT, $0-80
 	FLDPQ 32(R3), (F2, F3)
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done88
-loop88:
+	BGE done90
+loop90:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -277,8 +277,8 @@ loop88:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop88
-done88:
+	BLT loop90
+done90:
 	RET
 
 TEXT ·solveNEON(SB), NOSPLIT, $0-56
@@ -290,8 +290,8 @@ TEXT ·solveNEON(SB), NOSPLIT, $0-56
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done89
-loop89:
+	BGE done91
+loop91:
 	MOVD c_base+0(FP), R3
 	ADD R2, R3
 	MOVD l_base+24(FP), R6
@@ -312,8 +312,8 @@ loop89:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R9, R7
-	BGE done90
-loop90:
+	BGE done92
+loop92:
 	ADD R7<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -322,8 +322,8 @@ loop90:
 	ADD $0, R7, R11
 	ADD $0, R8, R12
 	CMP R1, R11
-	BGE done91
-loop91:
+	BGE done93
+loop93:
 	ADD R11<<0, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -337,8 +337,8 @@ loop91:
 	ADD $+64, R11
 	ADD R11, R12
 	CMP R1, R11
-	BLT loop91
-done91:
+	BLT loop93
+done93:
 	WORD $0x6e62dc84 // FMUL V2.D2, V4.D2, V4.D2
 	WORD $0x6e63dca5 // FMUL V3.D2, V5.D2, V5.D2
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
@@ -349,13 +349,13 @@ done91:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R9, R7
-	BLT loop90
-done90:
+	BLT loop92
+done92:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop89
-done89:
+	BLT loop91
+done91:
 	RET
 
 TEXT ·multiplyNEON(SB), NOSPLIT, $0-80
@@ -367,8 +367,8 @@ TEXT ·multiplyNEON(SB), NOSPLIT, $0-80
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done92
-loop92:
+	BGE done94
+loop94:
 	MOVD l_base+24(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
@@ -377,8 +377,8 @@ loop92:
 	ADD $0, R6, R6
 	ADD $0, R7, R7
 	CMP R8, R6
-	BGE done93
-loop93:
+	BGE done95
+loop95:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -392,8 +392,8 @@ loop93:
 	ADD $0, R6, R11
 	ADD $0, R7, R12
 	CMP R10, R11
-	BGE done94
-loop94:
+	BGE done96
+loop96:
 	ADD R11<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -407,8 +407,8 @@ loop94:
 	ADD $+64, R11
 	ADD R11, R12
 	CMP R10, R11
-	BLT loop94
-done94:
+	BLT loop96
+done96:
 	MOVD dst_base+0(FP), R9
 	ADD R2, R9
 	ADD R6<<0, R9, R16
@@ -417,13 +417,13 @@ done94:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R8, R6
-	BLT loop93
-done93:
+	BLT loop95
+done95:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop92
-done92:
+	BLT loop94
+done94:
 	RET
 
 TEXT ·choleskyNEON(SB), NOSPLIT, $0-32
@@ -435,8 +435,8 @@ TEXT ·choleskyNEON(SB), NOSPLIT, $0-32
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done95
-loop95:
+	BGE done97
+loop97:
 	MOVD m_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
@@ -444,8 +444,8 @@ loop95:
 	ADD $0, R6, R6
 	ADD $0, R7, R7
 	CMP R1, R6
-	BGE done96
-loop96:
+	BGE done98
+loop98:
 	MOVD m_base+0(FP), R8
 	ADD R7, R8
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -457,8 +457,8 @@ loop96:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R9
 	CMP R6, R9
-	BGE done97
-loop97:
+	BGE done99
+loop99:
 	ADD R9<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -471,8 +471,8 @@ loop97:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R9
 	CMP R6, R9
-	BLT loop97
-done97:
+	BLT loop99
+done99:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -493,8 +493,8 @@ done97:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R1, R6
-	BLT loop96
-done96:
+	BLT loop98
+done98:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -504,8 +504,8 @@ done96:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done98
-loop98:
+	BGE done100
+loop100:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -517,8 +517,8 @@ loop98:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop98
-done98:
+	BLT loop100
+done100:
 	ADD R1<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -535,8 +535,8 @@ done98:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop95
-done95:
+	BLT loop97
+done97:
 	RET
 
 TEXT ·gramNEON(SB), NOSPLIT, $0-80
@@ -556,8 +556,8 @@ TEXT ·gramNEON(SB), NOSPLIT, $0-80
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R3
 	CMP R2, R3
-	BGE done99
-loop99:
+	BGE done101
+loop101:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -569,8 +569,8 @@ loop99:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R3
 	CMP R2, R3
-	BLT loop99
-done99:
+	BLT loop101
+done101:
 	MOVD $bits7ff0000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -593,8 +593,8 @@ done99:
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done100
-loop100:
+	BGE done102
+loop102:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD b_base+48(FP), R6
@@ -605,8 +605,8 @@ loop100:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R9, R7
-	BGE done101
-loop101:
+	BGE done103
+loop103:
 	MOVD b_base+48(FP), R10
 	ADD R8, R10
 	ADD $64, R7, R11
@@ -619,8 +619,8 @@ loop101:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R12
 	CMP R11, R12
-	BGE done102
-loop102:
+	BGE done104
+loop104:
 	ADD R12<<0, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -633,8 +633,8 @@ loop102:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R12
 	CMP R11, R12
-	BLT loop102
-done102:
+	BLT loop104
+done104:
 	WORD $0x6e62dcc6 // FMUL V2.D2, V6.D2, V6.D2
 	WORD $0x6e63dce7 // FMUL V3.D2, V7.D2, V7.D2
 	WORD $0x6e60dc84 // FMUL V0.D2, V4.D2, V4.D2
@@ -645,13 +645,13 @@ done102:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R9, R7
-	BLT loop101
-done101:
+	BLT loop103
+done103:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop100
-done100:
+	BLT loop102
+done102:
 	RET
 
 TEXT ·tridiagonalizeNEON(SB), NOSPLIT, $0-80
@@ -661,8 +661,8 @@ TEXT ·tridiagonalizeNEON(SB), NOSPLIT, $0-80
 	ADD $0, R0, R1
 	MOVD $0x00000080, R2
 	CMP R1, R2
-	BGE done103
-loop103:
+	BGE done105
+loop105:
 	ADD $-64, R1
 	ADD $64, R1, R3
 	MUL R1, R3
@@ -707,8 +707,8 @@ loop103:
 	VMOV V9.B16, V9.B16
 	MOVD $0x00000000, R8
 	CMP R3, R8
-	BGE done104
-loop104:
+	BGE done106
+loop106:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -720,8 +720,8 @@ loop104:
 	VFMLA V31.D2, V15.D2, V9.D2
 	ADD $+64, R8
 	CMP R3, R8
-	BLT loop104
-done104:
+	BLT loop106
+done106:
 	VFMLA V6.D2, V6.D2, V10.D2
 	VFMLA V7.D2, V7.D2, V11.D2
 	VFMLA V4.D2, V4.D2, V8.D2
@@ -773,8 +773,8 @@ done104:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done105
-loop105:
+	BGE done107
+loop107:
 	MOVD m_base+24(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R6, R16
@@ -789,8 +789,8 @@ loop105:
 	WORD $0x6e7fdc67 // FMUL V31.D2, V3.D2, V7.D2
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done106
-loop106:
+	BGE done108
+loop108:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -812,16 +812,16 @@ loop106:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop106
-done106:
+	BLT loop108
+done108:
 	ADD R7<<0, R3, R16
 	FSTPQ (F4, F5), 0(R16)
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop105
-done105:
+	BLT loop107
+done107:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -831,8 +831,8 @@ done105:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R7
 	CMP R1, R7
-	BGE done107
-loop107:
+	BGE done109
+loop109:
 	ADD R7<<0, R6, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -845,8 +845,8 @@ loop107:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R7
 	CMP R1, R7
-	BLT loop107
-done107:
+	BLT loop109
+done109:
 	MOVD $bits3fe0000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -863,8 +863,8 @@ done107:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done108
-loop108:
+	BGE done110
+loop110:
 	MOVD m_base+24(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R6, R16
@@ -886,8 +886,8 @@ loop108:
 	ADD $64, R7, R10
 	MOVD $0x00000000, R11
 	CMP R10, R11
-	BGE done109
-loop109:
+	BGE done111
+loop111:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -910,16 +910,16 @@ loop109:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R11
 	CMP R10, R11
-	BLT loop109
-done109:
+	BLT loop111
+done111:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop108
-done108:
+	BLT loop110
+done110:
 	CMP R1, R2
-	BLT loop103
-done103:
+	BLT loop105
+done105:
 	MOVD $0x00000000, R1
 	MOVD $0x00000000, R2
 	MOVD $0x00000080, R3
@@ -928,8 +928,8 @@ done103:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	CMP R3, R0
-	BGE done110
-loop110:
+	BGE done112
+loop112:
 	MOVD m_base+24(FP), R2
 	ADD R1, R2
 	MOVD $0x00000003, R16
@@ -948,8 +948,8 @@ loop110:
 	ADD $+64, R0
 	ADD R0, R1
 	CMP R3, R0
-	BLT loop110
-done110:
+	BLT loop112
+done112:
 	MOVD t_base+0(FP), R0
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
@@ -973,8 +973,8 @@ TEXT ·rotateBackNEON(SB), NOSPLIT, $0-104
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done111
-loop111:
+	BGE done113
+loop113:
 	MOVD m_base+48(FP), R3
 	ADD R2, R3
 	MOVD $0x00000003, R16
@@ -989,8 +989,8 @@ loop111:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done112
-loop112:
+	BGE done114
+loop114:
 	MOVD g_base+0(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R3, R16
@@ -1005,8 +1005,8 @@ loop112:
 	WORD $0x6e7fdceb // FMUL V31.D2, V7.D2, V11.D2
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done113
-loop113:
+	BGE done115
+loop115:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -1028,16 +1028,16 @@ loop113:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop113
-done113:
+	BLT loop115
+done115:
 	ADD R7<<0, R6, R16
 	FSTPQ (F8, F9), 0(R16)
 	FSTPQ (F10, F11), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop112
-done112:
+	BLT loop114
+done114:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -1047,8 +1047,8 @@ done112:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R7
 	CMP R1, R7
-	BGE done114
-loop114:
+	BGE done116
+loop116:
 	ADD R7<<0, R3, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1061,8 +1061,8 @@ loop114:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R7
 	CMP R1, R7
-	BLT loop114
-done114:
+	BLT loop116
+done116:
 	MOVD $bits3fe0000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1079,8 +1079,8 @@ done114:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done115
-loop115:
+	BGE done117
+loop117:
 	MOVD g_base+0(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R3, R16
@@ -1102,8 +1102,8 @@ loop115:
 	ADD $64, R7, R10
 	MOVD $0x00000000, R11
 	CMP R10, R11
-	BGE done116
-loop116:
+	BGE done118
+loop118:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -1126,18 +1126,18 @@ loop116:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R11
 	CMP R10, R11
-	BLT loop116
-done116:
+	BLT loop118
+done118:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop115
-done115:
+	BLT loop117
+done117:
 	ADD $0, R1, R6
 	ADD $0, R2, R7
 	CMP R0, R6
-	BGE done117
-loop117:
+	BGE done119
+loop119:
 	MOVD g_base+0(FP), R8
 	ADD R7, R8
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -1149,8 +1149,8 @@ loop117:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R9
 	CMP R1, R9
-	BGE done118
-loop118:
+	BGE done120
+loop120:
 	ADD R9<<0, R3, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1163,16 +1163,16 @@ loop118:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R9
 	CMP R1, R9
-	BLT loop118
-done118:
+	BLT loop120
+done120:
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
 	WORD $0x6e61dce7 // FMUL V1.D2, V7.D2, V7.D2
 	WORD $0x6e62dc84 // FMUL V2.D2, V4.D2, V4.D2
 	WORD $0x6e63dca5 // FMUL V3.D2, V5.D2, V5.D2
 	MOVD $0x00000000, R9
 	CMP R1, R9
-	BGE done119
-loop119:
+	BGE done121
+loop121:
 	ADD R9<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1188,18 +1188,18 @@ loop119:
 	FSTPQ (F10, F11), 32(R16)
 	ADD $+64, R9
 	CMP R1, R9
-	BLT loop119
-done119:
+	BLT loop121
+done121:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R0, R6
-	BLT loop117
-done117:
+	BLT loop119
+done119:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop111
-done111:
+	BLT loop113
+done113:
 	RET
 
 TEXT ·encloseNEON(SB), NOSPLIT, $0-104
@@ -1223,8 +1223,8 @@ TEXT ·encloseNEON(SB), NOSPLIT, $0-104
 	ADD $0, R0, R1
 	MOVD $0x00000000, R2
 	CMP R1, R2
-	BGE done120
-loop120:
+	BGE done122
+loop122:
 	ADD $-64, R1
 	MOVD $0x00000003, R16
 	MUL R16, R1, R3
@@ -1258,8 +1258,8 @@ loop120:
 	VMOV V8.B16, V4.B16
 	VMOV V9.B16, V5.B16
 	CMP R1, R2
-	BLT loop120
-done120:
+	BLT loop122
+done122:
 	WORD $0x4e62d442 // FADD V2.D2, V2.D2, V2.D2
 	WORD $0x4e63d463 // FADD V3.D2, V3.D2, V3.D2
 	WORD $0x4e60d400 // FADD V0.D2, V0.D2, V0.D2
@@ -1339,8 +1339,8 @@ done120:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R1
 	CMP R0, R1
-	BGE done121
-loop121:
+	BGE done123
+loop123:
 	MOVD $0x00000003, R16
 	MUL R16, R1, R2
 	MOVD t_base+0(FP), R3
@@ -1420,8 +1420,8 @@ loop121:
 	FSTPQ (F18, F19), 96(R6)
 	ADD $+64, R1
 	CMP R0, R1
-	BLT loop121
-done121:
+	BLT loop123
+done123:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -1439,8 +1439,8 @@ done121:
 	ADD $0, R0, R0
 	MOVD $0x00000000, R1
 	CMP R0, R1
-	BGE done122
-loop122:
+	BGE done124
+loop124:
 	ADD $-64, R0
 	MOVD $0x00000002, R16
 	MUL R16, R0, R2
@@ -1467,8 +1467,8 @@ loop122:
 	VMOV V8.B16, V8.B16
 	VMOV V9.B16, V9.B16
 	CMP R0, R1
-	BLT loop122
-done122:
+	BLT loop124
+done124:
 	MOVD $bits3ff0000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1500,36 +1500,36 @@ TEXT ·logTridiagonalNEON(SB), NOSPLIT, $0-128
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done123
-loop123:
+	BGE done125
+loop125:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done124
-loop124:
+	BGE done126
+loop126:
 	ADD R6<<0, R3, R16
 	FSTPQ (F0, F1), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop124
-done124:
+	BLT loop126
+done126:
 	ADD R1<<0, R3, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F4, F5), 32(R16)
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop123
-done123:
+	BLT loop125
+done125:
 	MOVD poles_base+72(FP), R1
 	MOVD poles_len+80(FP), R2
 	ADD R2<<3, R1, R16
 	ADD $0, R16, R2
 	CMP R2, R1
-	BGE done125
-loop125:
+	BGE done127
+loop127:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -1560,8 +1560,8 @@ loop125:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done126
-loop126:
+	BGE done128
+loop128:
 	MOVD $0x00000003, R16
 	MUL R16, R3, R6
 	MOVD t_base+24(FP), R7
@@ -1692,13 +1692,13 @@ loop126:
 	FSTPQ (F12, F13), 480(R8)
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop126
-done126:
+	BLT loop128
+done128:
 	ADD $0, R0, R3
 	MOVD $0x00000040, R6
 	CMP R3, R6
-	BGE done127
-loop127:
+	BGE done129
+loop129:
 	ADD $-64, R3
 	MOVD $0x00000008, R16
 	MUL R16, R3, R7
@@ -1769,15 +1769,15 @@ loop127:
 	FSTPQ (F4, F5), -64(R8)
 	FSTPQ (F6, F7), -32(R8)
 	CMP R3, R6
-	BLT loop127
-done127:
+	BLT loop129
+done129:
 	MOVD $0x00000000, R3
 	MOVD $0x00000000, R6
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R0, R3
-	BGE done128
-loop128:
+	BGE done130
+loop130:
 	MOVD dst_base+0(FP), R7
 	ADD R6, R7
 	MOVD $0x00000008, R16
@@ -1824,8 +1824,8 @@ loop128:
 	ADD $0, R8, R8
 	MOVD $0x00000000, R10
 	CMP R8, R10
-	BGE done129
-loop129:
+	BGE done131
+loop131:
 	ADD $-64, R8
 	WORD $0x4e66d450 // FADD V6.D2, V2.D2, V16.D2
 	WORD $0x4e67d471 // FADD V7.D2, V3.D2, V17.D2
@@ -1874,17 +1874,17 @@ loop129:
 	WORD $0x6e7fddad // FMUL V31.D2, V13.D2, V13.D2
 	ADD $-512, R9
 	CMP R8, R10
-	BLT loop129
-done129:
+	BLT loop131
+done131:
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R0, R3
-	BLT loop128
-done128:
+	BLT loop130
+done130:
 	ADD $0x00000040, R1
 	CMP R2, R1
-	BLT loop125
-done125:
+	BLT loop127
+done127:
 	RET
 
 TEXT ·orthogonalizeNEON(SB), NOSPLIT, $0-56
@@ -1903,13 +1903,13 @@ TEXT ·orthogonalizeNEON(SB), NOSPLIT, $0-56
 	MOVD rows_base+0(FP), R2
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done130
-loop130:
+	BGE done132
+loop132:
 	MOVD rows_base+0(FP), R6
 	MOVD $0x00000000, R7
 	CMP R3, R7
-	BGE done131
-loop131:
+	BGE done133
+loop133:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -1919,8 +1919,8 @@ loop131:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done132
-loop132:
+	BGE done134
+loop134:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1932,8 +1932,8 @@ loop132:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop132
-done132:
+	BLT loop134
+done134:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1943,8 +1943,8 @@ done132:
 	VMOV V9.B16, V9.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done133
-loop133:
+	BGE done135
+loop135:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -1956,8 +1956,8 @@ loop133:
 	VFMLA V31.D2, V15.D2, V9.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop133
-done133:
+	BLT loop135
+done135:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V12.D2]
 	VLD1R (R16), [V13.D2]
@@ -1967,8 +1967,8 @@ done133:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done134
-loop134:
+	BGE done136
+loop136:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -1981,8 +1981,8 @@ loop134:
 	VFMLA V31.D2, V19.D2, V13.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop134
-done134:
+	BLT loop136
+done136:
 	WORD $0x6e66fdd0 // FDIV V6.D2, V14.D2, V16.D2
 	WORD $0x6e67fdf1 // FDIV V7.D2, V15.D2, V17.D2
 	WORD $0x6e64fd92 // FDIV V4.D2, V12.D2, V18.D2
@@ -2090,8 +2090,8 @@ done134:
 	WORD $0x6e67dd27 // FMUL V7.D2, V9.D2, V7.D2
 	MOVD $0x00000000, R8
 	CMP R1, R8
-	BGE done135
-loop135:
+	BGE done137
+loop137:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -2122,18 +2122,18 @@ loop135:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R8
 	CMP R1, R8
-	BLT loop135
-done135:
+	BLT loop137
+done137:
 	ADD R1, R6
 	ADD $+64, R7
 	CMP R3, R7
-	BLT loop131
-done131:
+	BLT loop133
+done133:
 	ADD R1, R2
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop130
-done130:
+	BLT loop132
+done132:
 	MOVD skew_base+24(FP), R0
 	FSTPQ (F2, F3), 0(R0)
 	FSTPQ (F0, F1), 32(R0)
@@ -2155,8 +2155,8 @@ TEXT ·squaredNormNEON(SB), NOSPLIT, $0-64
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done136
-loop136:
+	BGE done138
+loop138:
 	MOVD m_base+24(FP), R3
 	ADD R2, R3
 	MOVD $offDiagonal+48(FP), R16
@@ -2171,8 +2171,8 @@ loop136:
 	VMOV V7.B16, V7.B16
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done137
-loop137:
+	BGE done139
+loop139:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F10, F11)
 	FLDPQ 32(R16), (F12, F13)
@@ -2184,8 +2184,8 @@ loop137:
 	VFMLA V31.D2, V13.D2, V7.D2
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop137
-done137:
+	BLT loop139
+done139:
 	VFMLA V8.D2, V4.D2, V2.D2
 	VFMLA V9.D2, V5.D2, V3.D2
 	VFMLA V6.D2, V4.D2, V0.D2
@@ -2202,8 +2202,8 @@ done137:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop136
-done136:
+	BLT loop138
+done138:
 	MOVD dst_base+0(FP), R0
 	FSTPQ (F2, F3), 0(R0)
 	FSTPQ (F0, F1), 32(R0)
@@ -2224,16 +2224,16 @@ TEXT ·polynomialNEON(SB), NOSPLIT, $0-128
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done138
-loop138:
+	BGE done140
+loop140:
 	MOVD $0x00000000, R3
 	MOVD $0x00000000, R6
 	ADD $64, R1, R7
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R7, R3
-	BGE done139
-loop139:
+	BGE done141
+loop141:
 	MOVD a_base+24(FP), R8
 	ADD R2, R8
 	MOVD b_base+48(FP), R9
@@ -2247,8 +2247,8 @@ loop139:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R10
 	CMP R3, R10
-	BGE done140
-loop140:
+	BGE done142
+loop142:
 	ADD R10<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2261,15 +2261,15 @@ loop140:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R10
 	CMP R3, R10
-	BLT loop140
-done140:
+	BLT loop142
+done142:
 	MOVD b_base+48(FP), R9
 	ADD R3, R9
 	ADD $0, R3, R10
 	ADD $0, R6, R11
 	CMP R1, R10
-	BGE done141
-loop141:
+	BGE done143
+loop143:
 	ADD R10<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2283,15 +2283,15 @@ loop141:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R1, R10
-	BLT loop141
-done141:
+	BLT loop143
+done143:
 	MOVD a_base+24(FP), R8
 	ADD R1, R8
 	ADD $0, R1, R10
 	ADD $0, R2, R11
 	CMP R0, R10
-	BGE done142
-loop142:
+	BGE done144
+loop144:
 	ADD R11<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2305,8 +2305,8 @@ loop142:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R0, R10
-	BLT loop142
-done142:
+	BLT loop144
+done144:
 	MOVD dst_base+0(FP), R8
 	ADD R2, R8
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
@@ -2328,8 +2328,8 @@ done142:
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R7, R3
-	BLT loop139
-done139:
+	BLT loop141
+done141:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD $c0+112(FP), R16
@@ -2347,8 +2347,8 @@ done139:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop138
-done138:
+	BLT loop140
+done140:
 	RET
 
 TEXT ·factorLQNEON(SB), NOSPLIT, $0-80
@@ -2361,14 +2361,14 @@ TEXT ·factorLQNEON(SB), NOSPLIT, $0-80
 	ADD $0, R2, R2
 	ADD $0, R3, R3
 	CMP R0, R2
-	BGE done143
-loop143:
+	BGE done145
+loop145:
 	MOVD h_base+48(FP), R6
 	ADD R3, R6
 	MOVD $0x00000000, R7
 	CMP R2, R7
-	BGE done144
-loop144:
+	BGE done146
+loop146:
 	ADD R7<<0, R6, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -2377,15 +2377,15 @@ loop144:
 	FSTPQ (F2, F3), 32(R16)
 	ADD $+64, R7
 	CMP R2, R7
-	BLT loop144
-done144:
+	BLT loop146
+done146:
 	MOVD h_base+48(FP), R6
 	ADD R2, R6
 	ADD $0, R2, R7
 	ADD $0, R3, R8
 	CMP R0, R7
-	BGE done145
-loop145:
+	BGE done147
+loop147:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -2395,22 +2395,22 @@ loop145:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R0, R7
-	BLT loop145
-done145:
+	BLT loop147
+done147:
 	ADD R0, R1
 	ADD $+64, R2
 	ADD R2, R3
 	CMP R0, R2
-	BLT loop143
-done143:
+	BLT loop145
+done145:
 	MOVD q_base+24(FP), R1
 	MOVD $0x00000000, R2
 	MOVD $0x00000000, R3
 	ADD $0, R2, R2
 	ADD $0, R3, R3
 	CMP R0, R2
-	BGE done146
-loop146:
+	BGE done148
+loop148:
 	MOVD c_base+0(FP), R6
 	ADD R2, R6
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -2422,8 +2422,8 @@ loop146:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R7
 	CMP R0, R7
-	BGE done147
-loop147:
+	BGE done149
+loop149:
 	ADD R7<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2435,8 +2435,8 @@ loop147:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R7
 	CMP R0, R7
-	BLT loop147
-done147:
+	BLT loop149
+done149:
 	WORD $0x6ee1f842 // FSQRT V2.D2, V2.D2
 	WORD $0x6ee1f863 // FSQRT V3.D2, V3.D2
 	WORD $0x6ee1f800 // FSQRT V0.D2, V0.D2
@@ -2453,8 +2453,8 @@ done147:
 	WORD $0x6e61fca1 // FDIV V1.D2, V5.D2, V1.D2
 	MOVD $0x00000000, R7
 	CMP R0, R7
-	BGE done148
-loop148:
+	BGE done150
+loop150:
 	ADD R7<<0, R1, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc44 // FMUL V30.D2, V2.D2, V4.D2
@@ -2466,8 +2466,8 @@ loop148:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R7
 	CMP R0, R7
-	BLT loop148
-done148:
+	BLT loop150
+done150:
 	ADD R0, R1
 	ADD $0, R1, R7
 	ADD $0, R1, R8
@@ -2479,8 +2479,8 @@ done148:
 	ADD $0, R9, R9
 	ADD $0, R10, R10
 	CMP R0, R9
-	BGE done149
-loop149:
+	BGE done151
+loop151:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2490,8 +2490,8 @@ loop149:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done150
-loop150:
+	BGE done152
+loop152:
 	ADD R11<<0, R8, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2504,15 +2504,15 @@ loop150:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop150
-done150:
+	BLT loop152
+done152:
 	ADD R10<<0, R6, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done151
-loop151:
+	BGE done153
+loop153:
 	ADD R11<<0, R7, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2528,19 +2528,19 @@ loop151:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop151
-done151:
+	BLT loop153
+done153:
 	ADD R0, R7
 	ADD $+64, R9
 	ADD R9, R10
 	CMP R0, R9
-	BLT loop149
-done149:
+	BLT loop151
+done151:
 	ADD $+64, R2
 	ADD R2, R3
 	CMP R0, R2
-	BLT loop146
-done146:
+	BLT loop148
+done148:
 	RET
 
 TEXT ·conjugateNEON(SB), NOSPLIT, $0-104
@@ -2554,15 +2554,15 @@ TEXT ·conjugateNEON(SB), NOSPLIT, $0-104
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R0, R3
-	BGE done152
-loop152:
+	BGE done154
+loop154:
 	MOVD $0x00000000, R7
 	MOVD $0x00000000, R8
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R0, R7
-	BGE done153
-loop153:
+	BGE done155
+loop155:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2574,8 +2574,8 @@ loop153:
 	ADD R8, R9
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done154
-loop154:
+	BGE done156
+loop156:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2588,15 +2588,15 @@ loop154:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop154
-done154:
+	BLT loop156
+done156:
 	MOVD w_base+48(FP), R9
 	ADD R7, R9
 	ADD $0, R7, R10
 	ADD $0, R8, R11
 	CMP R0, R10
-	BGE done155
-loop155:
+	BGE done157
+loop157:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2610,24 +2610,24 @@ loop155:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R0, R10
-	BLT loop155
-done155:
+	BLT loop157
+done157:
 	ADD R7<<0, R2, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R0, R7
-	BLT loop153
-done153:
+	BLT loop155
+done155:
 	MOVD dst_base+0(FP), R7
 	ADD R6, R7
 	MOVD q_base+24(FP), R8
 	ADD $64, R3, R9
 	MOVD $0x00000000, R10
 	CMP R9, R10
-	BGE done156
-loop156:
+	BGE done158
+loop158:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2637,8 +2637,8 @@ loop156:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done157
-loop157:
+	BGE done159
+loop159:
 	ADD R11<<0, R2, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2651,22 +2651,22 @@ loop157:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop157
-done157:
+	BLT loop159
+done159:
 	ADD R10<<0, R7, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD R0, R8
 	ADD $+64, R10
 	CMP R9, R10
-	BLT loop156
-done156:
+	BLT loop158
+done158:
 	ADD R0, R1
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R0, R3
-	BLT loop152
-done152:
+	BLT loop154
+done154:
 	RET
 
 TEXT ·addTileNEON(SB), NOSPLIT, $0-88
@@ -2704,8 +2704,8 @@ TEXT ·addTileNEON(SB), NOSPLIT, $0-88
 	MOVD $0x00000008, R16
 	MUL R16, R13, R13
 	CMP R13, R1
-	BGE done158
-loop158:
+	BGE done160
+loop160:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD R1<<0, R2, R16
@@ -2739,8 +2739,8 @@ loop158:
 	ADD R0, R8
 	ADD $0x00000008, R1
 	CMP R13, R1
-	BLT loop158
-done158:
+	BLT loop160
+done160:
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
 	FSTPQ (F4, F5), 0(R10)
@@ -2769,14 +2769,14 @@ TEXT ·reflectRowsNEON(SB), NOSPLIT, $0-144
 	MOVD $0x00000000, R10
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done159
-loop159:
+	BGE done161
+loop161:
 	ADD $64, R11, R12
 	CMP R12, R9
 	CSEL LT, R9, R12, R12
 	CMP R12, R10
-	BGE done160
-loop160:
+	BGE done162
+loop162:
 	ADD R10<<0, R2, R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2795,8 +2795,8 @@ loop160:
 	VMOV V7.B16, V7.B16
 	MOVD $0x00000000, R13
 	CMP R11, R13
-	BGE done161
-loop161:
+	BGE done163
+loop163:
 	ADD R13<<0, R7, R16
 	FLDPQ 0(R16), (F10, F11)
 	FLDPQ 32(R16), (F12, F13)
@@ -2836,8 +2836,8 @@ loop161:
 	FSTPQ (F12, F13), 32(R16)
 	ADD $+64, R13
 	CMP R11, R13
-	BLT loop161
-done161:
+	BLT loop163
+done163:
 	ADD R11<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F10, F11)
@@ -2875,15 +2875,15 @@ done161:
 	ADD R8, R1
 	ADD $0x00000008, R10
 	CMP R12, R10
-	BLT loop160
-done160:
+	BLT loop162
+done162:
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop159
-done159:
+	BLT loop161
+done161:
 	CMP R9, R10
-	BGE done162
-loop162:
+	BGE done164
+loop164:
 	ADD R10<<0, R3, R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2896,8 +2896,8 @@ loop162:
 	VMOV V3.B16, V3.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done163
-loop163:
+	BGE done165
+loop165:
 	ADD R11<<0, R1, R16
 	FLDPQ 0(R16), (F6, F7)
 	FLDPQ 32(R16), (F8, F9)
@@ -2920,8 +2920,8 @@ loop163:
 	VFMLA V31.D2, V9.D2, V3.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop163
-done163:
+	BLT loop165
+done165:
 	WORD $0x4e64d440 // FADD V4.D2, V2.D2, V0.D2
 	WORD $0x4e65d461 // FADD V5.D2, V3.D2, V1.D2
 	VMOV V1.B16, V2.B16
@@ -2932,8 +2932,8 @@ done163:
 	ADD R8, R1
 	ADD $0x00000008, R10
 	CMP R9, R10
-	BLT loop162
-done162:
+	BLT loop164
+done164:
 	RET
 
 TEXT ·addDecaysNEON(SB), NOSPLIT, $0-88
@@ -2980,8 +2980,8 @@ TEXT ·addDecaysNEON(SB), NOSPLIT, $0-88
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R7
 	CMP R3, R7
-	BGE done164
-loop164:
+	BGE done166
+loop166:
 	FLDPQ 0(R0), (F16, F17)
 	FLDPQ 32(R0), (F18, F19)
 	FLDPQ 0(R6), (F20, F21)
@@ -3070,6 +3070,130 @@ loop164:
 	ADD $-8, R6
 	ADD $0x00000008, R7
 	CMP R3, R7
-	BLT loop164
-done164:
+	BLT loop166
+done166:
+	RET
+
+TEXT ·pairProductsNEON(SB), NOSPLIT, $0-80
+	MOVD d+72(FP), R0
+	MOVD $0x00000040, R16
+	MUL R16, R0, R0
+	MOVD x_base+24(FP), R1
+	MOVD y_base+48(FP), R2
+	MOVD $bits0000000000000000<>+0(SB), R16
+	VLD1R (R16), [V0.D2]
+	VLD1R (R16), [V1.D2]
+	VMOV V0.B16, V2.B16
+	VMOV V1.B16, V3.B16
+	VMOV V0.B16, V0.B16
+	VMOV V1.B16, V1.B16
+	MOVD $bits0000000000000000<>+0(SB), R16
+	VLD1R (R16), [V4.D2]
+	VLD1R (R16), [V5.D2]
+	VMOV V4.B16, V6.B16
+	VMOV V5.B16, V7.B16
+	VMOV V4.B16, V4.B16
+	VMOV V5.B16, V5.B16
+	MOVD $bits0000000000000000<>+0(SB), R16
+	VLD1R (R16), [V8.D2]
+	VLD1R (R16), [V9.D2]
+	VMOV V8.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	VMOV V8.B16, V8.B16
+	VMOV V9.B16, V9.B16
+	MOVD $0x00000000, R3
+	CMP R0, R3
+	BGE done167
+loop167:
+	ADD R3<<0, R1, R16
+	FLDPQ 0(R16), (F12, F13)
+	FLDPQ 32(R16), (F14, F15)
+	ADD R3<<0, R2, R16
+	FLDPQ 0(R16), (F16, F17)
+	FLDPQ 32(R16), (F18, F19)
+	VFMLA V12.D2, V12.D2, V2.D2
+	VFMLA V13.D2, V13.D2, V3.D2
+	VFMLA V14.D2, V14.D2, V0.D2
+	VFMLA V15.D2, V15.D2, V1.D2
+	VFMLA V16.D2, V16.D2, V6.D2
+	VFMLA V17.D2, V17.D2, V7.D2
+	VFMLA V18.D2, V18.D2, V4.D2
+	VFMLA V19.D2, V19.D2, V5.D2
+	VFMLA V16.D2, V12.D2, V10.D2
+	VFMLA V17.D2, V13.D2, V11.D2
+	VFMLA V18.D2, V14.D2, V8.D2
+	VFMLA V19.D2, V15.D2, V9.D2
+	ADD $+64, R3
+	CMP R0, R3
+	BLT loop167
+done167:
+	MOVD dst_base+0(FP), R0
+	WORD $0x4e62d400 // FADD V2.D2, V0.D2, V0.D2
+	WORD $0x4e63d421 // FADD V3.D2, V1.D2, V1.D2
+	VMOV V1.B16, V2.B16
+	WORD $0x4e62d400 // FADD V2.D2, V0.D2, V0.D2
+	WORD $0x6e60d400 // FADDP V0.D2, V0.D2, V0.D2
+	FMOVD F0, 0(R0)
+	WORD $0x4e66d480 // FADD V6.D2, V4.D2, V0.D2
+	WORD $0x4e67d4a1 // FADD V7.D2, V5.D2, V1.D2
+	VMOV V1.B16, V2.B16
+	WORD $0x4e62d400 // FADD V2.D2, V0.D2, V0.D2
+	WORD $0x6e60d400 // FADDP V0.D2, V0.D2, V0.D2
+	FMOVD F0, 8(R0)
+	WORD $0x4e6ad500 // FADD V10.D2, V8.D2, V0.D2
+	WORD $0x4e6bd521 // FADD V11.D2, V9.D2, V1.D2
+	VMOV V1.B16, V2.B16
+	WORD $0x4e62d400 // FADD V2.D2, V0.D2, V0.D2
+	WORD $0x6e60d400 // FADDP V0.D2, V0.D2, V0.D2
+	FMOVD F0, 16(R0)
+	RET
+
+TEXT ·rotatePairNEON(SB), NOSPLIT, $0-72
+	MOVD d+64(FP), R0
+	MOVD $0x00000040, R16
+	MUL R16, R0, R0
+	MOVD x_base+0(FP), R1
+	MOVD y_base+24(FP), R2
+	MOVD $cos+48(FP), R16
+	VLD1R (R16), [V0.D2]
+	VLD1R (R16), [V1.D2]
+	MOVD $sin+56(FP), R16
+	VLD1R (R16), [V2.D2]
+	VLD1R (R16), [V3.D2]
+	MOVD $0x00000000, R3
+	CMP R0, R3
+	BGE done168
+loop168:
+	ADD R3<<0, R1, R16
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	ADD R3<<0, R2, R16
+	FLDPQ 0(R16), (F8, F9)
+	FLDPQ 32(R16), (F10, F11)
+	WORD $0x6e64dc0c // FMUL V4.D2, V0.D2, V12.D2
+	WORD $0x6e65dc2d // FMUL V5.D2, V1.D2, V13.D2
+	WORD $0x6e66dc0e // FMUL V6.D2, V0.D2, V14.D2
+	WORD $0x6e67dc2f // FMUL V7.D2, V1.D2, V15.D2
+	VFMLS V8.D2, V2.D2, V12.D2
+	VFMLS V9.D2, V3.D2, V13.D2
+	VFMLS V10.D2, V2.D2, V14.D2
+	VFMLS V11.D2, V3.D2, V15.D2
+	ADD R3<<0, R1, R16
+	FSTPQ (F12, F13), 0(R16)
+	FSTPQ (F14, F15), 32(R16)
+	WORD $0x6e68dc08 // FMUL V8.D2, V0.D2, V8.D2
+	WORD $0x6e69dc29 // FMUL V9.D2, V1.D2, V9.D2
+	WORD $0x6e6adc0a // FMUL V10.D2, V0.D2, V10.D2
+	WORD $0x6e6bdc2b // FMUL V11.D2, V1.D2, V11.D2
+	VFMLA V4.D2, V2.D2, V8.D2
+	VFMLA V5.D2, V3.D2, V9.D2
+	VFMLA V6.D2, V2.D2, V10.D2
+	VFMLA V7.D2, V3.D2, V11.D2
+	ADD R3<<0, R2, R16
+	FSTPQ (F8, F9), 0(R16)
+	FSTPQ (F10, F11), 32(R16)
+	ADD $+64, R3
+	CMP R0, R3
+	BLT loop168
+done168:
 	RET

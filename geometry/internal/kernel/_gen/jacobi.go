@@ -25,15 +25,19 @@ func orthogonalize() {
 				cotangent := yy.minus(xx).addProduct(constant(1e-30), xx).over(xy.plus(xy))
 				tangent := cotangent.abs().plus(hypotenuse(cotangent)).inverse().xor(cotangent.sign())
 				cos := hypotenuse(tangent).inverse()
-				sin := cos.times(tangent)
-				upTo(length, func(k reg.Register) {
-					xk, yk := x.at(k).loaded(), y.at(k).loaded()
-					x.at(k).set(cos.times(xk).subProduct(sin, yk))
-					y.at(k).set(cos.times(yk).addProduct(sin, xk))
-				})
+				rotate(x, y, cos, cos.times(tangent), length)
 			})
 		})
 		param("skew").at(nil).set(skew)
+	})
+}
+
+// rotate turns the first n entries of x and y in their plane.
+func rotate(x, y array, cos, sin vec, n reg.Register) {
+	upTo(n, func(k reg.Register) {
+		xk, yk := x.at(k).loaded(), y.at(k).loaded()
+		x.at(k).set(cos.times(xk).subProduct(sin, yk))
+		y.at(k).set(cos.times(yk).addProduct(sin, xk))
 	})
 }
 

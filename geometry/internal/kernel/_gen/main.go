@@ -21,7 +21,7 @@ const (
 var kernels = []func(){
 	gather, scatter, weigh, accumulate, solve, multiply, cholesky, gram,
 	tridiagonalize, rotateBack, enclose, logTridiagonal, orthogonalize, squaredNorm, polynomial,
-	factorLQ, conjugate, addTile, reflectRows, addDecays,
+	factorLQ, conjugate, addTile, reflectRows, addDecays, pairProducts, rotatePair,
 }
 
 func main() {

@@ -110,3 +110,25 @@ func addDecays() {
 		})
 	})
 }
+
+func pairProducts() {
+	function("pairProducts", "dst, x, y []float64", func(d reg.Register) {
+		x, y, xx, yy, xy := param("x"), param("y"), zero(), zero(), zero()
+		upTo(d, func(k reg.Register) {
+			xk, yk := x.at(k).loaded(), y.at(k).loaded()
+			xx.addProduct(xk, xk)
+			yy.addProduct(yk, yk)
+			xy.addProduct(xk, yk)
+		})
+		dst := param("dst").number(nil)
+		for i, sum := range []vec{xx, yy, xy} {
+			sum.storeTotal(dst.Offset(8 * i))
+		}
+	})
+}
+
+func rotatePair() {
+	function("rotatePair", "x, y []float64, cos, sin float64", func(d reg.Register) {
+		rotate(param("x"), param("y"), scalar("cos"), scalar("sin"), d)
+	})
+}
