@@ -2,6 +2,8 @@
 
 import json
 import subprocess
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +12,7 @@ from urllib.request import urlopen
 
 import inputs
 import numpy as np
-from harness import Bench, Stack, agree, fastest, heading, row
+from harness import Bench, Stack, Table, agree, cores, fastest
 from PIL import Image
 from scipy.io import loadmat, savemat
 
@@ -44,26 +46,20 @@ def upload(bench: Bench, path: Path) -> float:
     bench.empty_store()
     with daemon(bench) as url:
         post = partial(urlopen, url + "/api/v1/datasets", path.read_bytes())
-        return fastest(lambda: post().read(), 1)[0]
+        return fastest(lambda: post().read(), time.perf_counter, 1)[0]
 
 
-def readers(bench: Bench) -> None:
-    heading(
-        "Reading, checking and solving 5 x 5 matrices, beside NumPy's or SciPy's reading",
-        *("format", "matrices", "`centroid`, ms", "upload, ms", "peer's reading, ms"),
-    )
-    for n in 100, 200_000:
-        stack = inputs.wishart(n, 5)
-        least = bench.json("centroid", bench.save(stack))["min_loss"]
-        for extension, (write, read) in FORMATS.items():
-            path = bench.scratch / f"stack.{extension}"
-            write(path, stack)
-            ours, solved = fastest(partial(bench.json, "centroid", path))
-            agree(f"f* from {path.name}", solved["min_loss"], least, 1e-12)
-            theirs, _ = fastest(partial(read, path))
-            row(
-                extension, f"{n:,}", ours * 1e3, upload(bench, path) * 1e3, theirs * 1e3
-            )
+def readers(bench: Bench) -> Table:
+    yield "200,000 of 5 x 5", "`centroid`, ms", "Upload, ms", "Peer's reading, ms"
+    stack = inputs.wishart(200_000, 5)
+    least = bench.json("centroid", bench.save(stack))["min_loss"]
+    for extension, (write, read) in FORMATS.items():
+        path = bench.scratch / f"stack.{extension}"
+        write(path, stack)
+        ours, solved = fastest(partial(bench.json, "centroid", path))
+        agree(f"f* from {path.name}", solved["min_loss"], least, 1e-12)
+        theirs, _ = fastest(partial(read, path))
+        yield f"`.{extension}`", ours * 1e3, upload(bench, path) * 1e3, theirs * 1e3
 
 
 def start_and_stop(bench: Bench) -> None:
@@ -71,25 +67,24 @@ def start_and_stop(bench: Bench) -> None:
         urlopen(url + "/healthz").read()
 
 
-def commands(bench: Bench) -> None:
-    heading("Other commands, whole process", "command", "input", "ms")
+def commands(bench: Bench) -> Table:
+    yield "Command", "Small input, ms", "Large input, ms"
+    times: dict[str, list[float]] = defaultdict(list)
 
-    def time(command: str, what: str) -> None:
-        seconds, _ = fastest(partial(bench.run, *command.split()))
-        row(f"`{command}`", what, seconds * 1e3)
+    def record(name: str, work: Callable[[], object]) -> None:
+        times[name].append(1e3 * fastest(work)[0])
 
-    time("version", "")
     random, folder = np.random.default_rng(0), bench.scratch / "images"
     folder.mkdir()
-    for count in 4, 200:
-        for i in range(count):
+    for images, trials in (4, 600), (200, 10_000):
+        for i in range(images):
             pixels = random.integers(256, size=(576, 576), dtype=np.uint8)
             Image.fromarray(pixels).save(folder / f"{i}.png")
-        time("describe images", f"{count} PNG files of 576 x 576")
-    for trials in 600, 100_000:
-        bench.tune("--gap", 0.5, "--trials", trials)
-        what = f"{trials:,} trials"
+        record("`describe`", partial(bench.run, "describe", "images"))
+        with cores(2):
+            bench.tune("--gap", 0.5, "--trials", trials)
         for command in "best", "report", "export", "export --format optuna":
-            time(command, what)
-        seconds, _ = fastest(partial(start_and_stop, bench))
-        row("`serve`, one request, stop", what, seconds * 1e3)
+            record(f"`{command}`", partial(bench.run, *command.split()))
+        record("`serve`: start, one request, stop", partial(start_and_stop, bench))
+    for name, pair in times.items():
+        yield name, *pair

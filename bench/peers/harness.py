@@ -1,7 +1,8 @@
-"""Runs and times the critbatch command, and prints tables."""
+"""Runs and times programs."""
 
 import json
 import os
+import resource
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Stack = NDArray[np.float64]
+# A section yields the names of its table's columns, then each row.
+Table = Iterator[tuple[object, ...]]
+LONGEST = 40  # seconds, so that one slow job cannot hold up the rest
 ALL_CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -28,13 +32,21 @@ def cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, before)
 
 
-def fastest[T](work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
-    """Returns the least time in seconds that work took, and its result."""
-    timings = []
-    for _ in range(repeats):
-        start = time.perf_counter()
+def cpu_time() -> float:
+    """Returns the seconds of CPU that this process and its finished children have used."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def fastest[T](
+    work: Callable[[], T], clock: Callable[[], float] = cpu_time, repeats: int = 3
+) -> tuple[float, T]:
+    """Returns the least seconds that work took, and its result. Slow work is done once."""
+    timings: list[float] = []
+    while len(timings) < repeats and sum(timings) < 1.5:
+        start = clock()
         result = work()
-        timings.append(time.perf_counter() - start)
+        timings.append(clock() - start)
     return min(timings), result
 
 
@@ -43,38 +55,46 @@ def agree(what: str, ours: float, theirs: float, tolerance: float) -> None:
         raise SystemExit(f"{what}: critbatch has {ours}, but the peer has {theirs}")
 
 
-def heading(title: str, *columns: str) -> None:
-    print(f"\n## {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells: object) -> None:
-    texts = [f"{float(f'{c:.3g}'):g}" if isinstance(c, float) else c for c in cells]
-    print("|", " | ".join(map(str, texts)), "|", flush=True)
+def figure(x: float) -> str:
+    """Rounds to three digits."""
+    if not np.isfinite(x):
+        return "not finished"
+    return f"{float(f'{x:.3g}'):,.12g}"
 
 
 @dataclass
 class Bench:
-    critbatch: Path
+    programs: Path
     data: Path
     scratch: Path
+
+    @property
+    def critbatch(self) -> Path:
+        return self.programs / "critbatch"
 
     def save(self, stack: Stack, name: str = "stack.npy") -> Path:
         np.save(self.scratch / name, stack)
         return self.scratch / name
 
-    def run(self, *args: object, status: int = 0) -> str:
-        command = [str(self.critbatch), *map(str, args)]
+    def execute(self, *args: object) -> str:
+        command = [*map(str, args)]
         done = subprocess.run(
-            command, cwd=self.scratch, capture_output=True, text=True, check=False
+            command,
+            cwd=self.scratch,
+            capture_output=True,
+            text=True,
+            check=False,
+            timeout=LONGEST,
         )
-        if done.returncode != status:
+        if done.returncode:
             raise SystemExit(f"{' '.join(command)}: {done.stderr}")
         return done.stdout
 
-    def json(self, *args: object, status: int = 0) -> Any:
-        return json.loads(self.run(*args, "--json", status=status))
+    def run(self, *args: object) -> str:
+        return self.execute(self.critbatch, *args)
+
+    def json(self, *args: object) -> Any:
+        return json.loads(self.run(*args, "--json"))
 
     def empty_store(self) -> None:
         for path in self.scratch.glob("critbatch.db*"):

@@ -3,33 +3,54 @@
 import argparse
 import tempfile
 import warnings
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 import commands
-import ratios
-import scaling
-from harness import Bench, cores
+import jobs
+import kernels
+from harness import Bench, Table, cores, figure
 
+PAGE = Path("docs/performance.md")
 SECTIONS = {
     section.__name__: section
     for section in (
-        ratios.gradient,
-        ratios.centroid,
-        ratios.tune,
-        scaling.two_cores,
-        scaling.real_data,
-        scaling.data_size,
+        kernels.gradient,
+        kernels.step,
+        kernels.arm,
+        jobs.centroid,
+        jobs.optuna,
+        jobs.two_cores,
+        jobs.data_size,
         commands.readers,
         commands.commands,
     )
 }
 
 
+def markdown(table: Table) -> Iterator[str]:
+    for number, cells in enumerate(table):
+        texts = (figure(c) if isinstance(c, float) else str(c) for c in cells)
+        yield f"| {' | '.join(texts)} |"
+        if number == 0:
+            yield "|---" * len(cells) + "|"
+
+
+def write(lines: list[str]) -> None:
+    """Replaces the page's table that has the same columns."""
+    before, found, after = PAGE.read_text().partition(lines[0])
+    if not found:
+        raise SystemExit(f"{PAGE} has no table that starts {lines[0]}")
+    _, gap, rest = after.partition("\n\n")
+    PAGE.write_text(before + "\n".join(lines) + (gap or "\n") + rest)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--critbatch", type=Path, required=True)
+    parser.add_argument("--programs", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True, help="the real data sets")
+    parser.add_argument("--write", action="store_true", help=f"update {PAGE}")
     parser.add_argument("sections", nargs="*", choices=[*SECTIONS])
     args = parser.parse_args()
     if not (args.data / "kylberg.npy").exists():
@@ -37,12 +58,18 @@ def main() -> None:
     warnings.filterwarnings("ignore", ".*created on Python 2.*")
 
     with tempfile.TemporaryDirectory() as scratch, cores(1):
-        bench = Bench(args.critbatch, args.data.resolve(), Path(scratch))
+        bench = Bench(args.programs, args.data.resolve(), Path(scratch))
         print(bench.run("version"), end="")
         peers = "torch", "numpy", "pyriemann", "optuna"
         print(", ".join(f"{name} {version(name)}" for name in peers))
         for name in args.sections or SECTIONS:
-            SECTIONS[name](bench)
+            print(f"\n## {name}\n")
+            lines = []
+            for line in markdown(SECTIONS[name](bench)):
+                print(line, flush=True)
+                lines.append(line)
+            if args.write:
+                write(lines)
 
 
 if __name__ == "__main__":

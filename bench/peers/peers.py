@@ -35,8 +35,8 @@ MEAN_LOGS = {
 
 
 def centroid(data: Stack) -> Stack:
-    """Stops at a mean Log of 1e-12, ten times longer than critbatch allows."""
-    return np.asarray(mean_riemann(data, tol=1e-12))
+    """Stops at pyRiemann's default, a mean Log of 1e-8. critbatch goes on to 1e-13."""
+    return np.asarray(mean_riemann(data))
 
 
 def loss(x: Stack, data: Stack) -> float:
