@@ -8,7 +8,7 @@ studies:
     schedule: constant
     alpha: 0.5
     batch: 4:512
-    max_steps: 1000 # Too small a batch never arrives at this step size.
+    max_steps: 1000 # Too small a batch never reaches the target at this step size.
   - { <<: *fixed-step, study: demo-gap-0.02, gap: 0.02 }
   - { <<: *fixed-step, study: demo-gap-0.01, gap: 0.01 }
   - { <<: *fixed-step, study: demo-gap-0.005, gap: 0.005 }

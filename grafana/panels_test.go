@@ -111,7 +111,7 @@ func testTransformations(t *testing.T, s stack, study string) {
 		})
 	}
 
-	// The long way round must arrive at what the API says.
+	// The long way round must give what the API says.
 	answer := decode[tuner.Answer](t, mustGet(t, s.daemons[0], "/api/v1/studies/"+study+"/best"))
 	cell := func(title string, row any, column string) any {
 		i := slices.Index(shown[title][0].Values, row)
@@ -129,14 +129,14 @@ func testTransformations(t *testing.T, s stack, study string) {
 	if got := cell("Best configuration", answer.Best.Schedule, "alpha"); got != answer.Best.Alpha {
 		t.Errorf("the best alpha is shown as %v, want %v", got, answer.Best.Alpha)
 	}
-	arrival := math.Inf(1)
+	last := math.Inf(1)
 	for _, loss := range fieldNamed(t, shown["Best loss curves"], answer.Best.Schedule).Values {
 		if loss != nil {
-			arrival = loss.(float64)
+			last = loss.(float64)
 		}
 	}
-	if arrival >= answer.Epsilon-answer.MinLoss {
-		t.Errorf("the best loss curve ends at %v, short of the target", arrival)
+	if last >= answer.Epsilon-answer.MinLoss {
+		t.Errorf("the best loss curve ends at %v, short of the target", last)
 	}
 	if got := cell("Critical batch size against target", study, "critical"); got != float64(answer.CriticalBatchSize) {
 		t.Errorf("the critical batch size is plotted as %v, want %d", got, answer.CriticalBatchSize)

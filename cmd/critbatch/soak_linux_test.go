@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -51,7 +53,7 @@ func TestSoak(t *testing.T) {
 	}
 	s := &soak{
 		shell:   shell{T: t, dir: t.TempDir(), env: []string{fmt.Sprint("GOMEMLIMIT=", soakMemory*9/10)}},
-		address: "127.0.0.1:0", worst: map[string]reading{}, finished: map[string]int{},
+		address: "127.0.0.1:0", readings: map[string][]reading{}, finished: map[string]int{},
 	}
 	var heavy [][]byte // two sets of 100 matrices of 256 x 256, and two of 40 MB of small ones
 	for seed := range uint64(2) {
@@ -70,11 +72,11 @@ func TestSoak(t *testing.T) {
 			case i%5 != 0:
 				s.runSmall(name, s.encode(uint64(i), 200, 4))
 			case i%25 == 20: // It is withdrawn after a while.
-				s.submit(name, heavy[i/5%len(heavy)])
+				s.submit(name, heavy[i/5%len(heavy)], 0.001)
 				time.Sleep(5 * time.Second)
 				s.request("POST /studies/"+name+"/cancel", nil, http.StatusOK, nil)
 			default:
-				s.submit(name, heavy[i/5%len(heavy)])
+				s.submit(name, heavy[i/5%len(heavy)], 0.001)
 				s.request("POST /datasets", oversized, http.StatusRequestEntityTooLarge, nil)
 			}
 		})
@@ -94,8 +96,8 @@ type soak struct {
 	downtime atomic.Int64
 
 	mu       sync.Mutex
-	worst    map[string]reading
-	finished map[string]int // by study, the most trials that it was seen to have
+	readings map[string][]reading // by figure
+	finished map[string]int       // by study, the most trials that it was seen to have
 }
 
 type reading struct {
@@ -109,9 +111,7 @@ func (s *soak) record(figure string, value float64, where string) {
 	if value > soakLimits[figure] {
 		s.Errorf("%.2f %s: %s", value, figure, where)
 	}
-	if value > s.worst[figure].value {
-		s.worst[figure] = reading{value, where}
-	}
+	s.readings[figure] = append(s.readings[figure], reading{value, where})
 }
 
 func (s *soak) encode(seed uint64, n, dim int) []byte {
@@ -193,15 +193,15 @@ func (s *soak) request(route string, body []byte, want int, result any) bool {
 	return false
 }
 
-// submit asks for the default study of a data set.
-func (s *soak) submit(name string, data []byte) bool {
+// submit asks for a study that has the default settings but for its gap.
+func (s *soak) submit(name string, data []byte, gap float64) bool {
 	var stored struct{ Hash string }
 	return s.request("POST /datasets", data, http.StatusCreated, &stored) &&
-		s.request("POST /studies", fmt.Appendf(nil, `{"study": %q, "data": %q}`, name, stored.Hash), http.StatusCreated, nil)
+		s.request("POST /studies", fmt.Appendf(nil, `{"study": %q, "data": %q, "gap": %g}`, name, stored.Hash, gap), http.StatusCreated, nil)
 }
 
 func (s *soak) runSmall(name string, data []byte) {
-	if !s.submit(name, data) {
+	if !s.submit(name, data, 0.1) {
 		return
 	}
 	start, downtime := time.Now(), s.downtime.Load()
@@ -214,11 +214,12 @@ func (s *soak) runSmall(name string, data []byte) {
 	s.request("GET /studies/"+name+"/trials?limit=1000", nil, http.StatusOK, &page)
 	for i, trial := range page.Trials {
 		if trial.Number != i || trial.State != tuner.Complete && trial.State != tuner.Pruned {
-			s.Errorf("%s: trial %d = %+v", name, i, trial)
+			s.Errorf("%s: trial %d is number %d, and %s", name, i, trial.Number, trial.State)
+			break
 		}
 	}
 	if answer.Best == nil || len(page.Trials) != min(answer.Budget, 1000) {
-		s.Errorf("%s has %d trials, and the answer %+v", name, len(page.Trials), answer)
+		s.Errorf("%s has %d trials of %d, and the best %v", name, len(page.Trials), answer.Budget, answer.Best)
 	}
 }
 
@@ -260,7 +261,8 @@ func (s *soak) audit() {
 	}
 	s.stop(syscall.SIGTERM)
 	s.Logf("studies at the end: %v", states)
-	for figure, worst := range s.worst {
-		s.Logf("at most %.2f %s (%s)", worst.value, figure, worst.where)
+	for figure, all := range s.readings {
+		slices.SortFunc(all, func(a, b reading) int { return cmp.Compare(b.value, a.value) })
+		s.Logf("%s: median %.3f of %d, at most %.3f (%s)", figure, all[len(all)/2].value, len(all), all[0].value, all[0].where)
 	}
 }

@@ -12,7 +12,7 @@ import (
 const (
 	// timeSlice is how often contended cores are allotted again.
 	timeSlice = 20 * time.Millisecond
-	// headStart is the core time for which a new or idle share goes before the busy ones.
+	// headStart is the core time for which a share that asks for it goes before the others.
 	headStart = 2 * time.Second
 	// yieldTimeout is how long a share may be blocked, or inside one call, after it was
 	// told to yield. Then its cores count as free.
@@ -48,6 +48,7 @@ func (c *Scheduler) Busy() (busy int) {
 // not told apart: it counts those that hold a core, and queues the others.
 type Share struct {
 	scheduler *Scheduler
+	credit    time.Duration // how far behind the clock idleness may leave it
 	mustYield atomic.Bool
 
 	// Guarded by the scheduler's lock.
@@ -63,11 +64,9 @@ type shareKey struct{}
 // and [For]. Call those with it only inside [Share.Do]. Work that may well be short
 // should ask for the head start.
 func (c *Scheduler) NewShare(ctx context.Context, withHeadStart bool) (*Share, context.Context) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := &Share{scheduler: c, used: c.clock}
+	s := &Share{scheduler: c, used: -headStart}
 	if withHeadStart {
-		s.used -= headStart
+		s.credit = headStart
 	}
 	return s, context.WithValue(ctx, shareKey{}, s)
 }
@@ -128,7 +127,7 @@ func (s *Share) update(change func()) {
 	c := s.scheduler
 	c.update(func() {
 		if s.idle() {
-			s.used = max(s.used, c.clock-headStart)
+			s.used = max(s.used, c.clock-s.credit)
 			c.active = append(c.active, s)
 		}
 		s.mustYield.Store(false)

@@ -85,16 +85,23 @@ func TestShortWorkOvertakesWhateverHoldsTheCores(t *testing.T) {
 		"waiting": func(*machine) func(context.Context) error {
 			return func(ctx context.Context) error { return parallel.Sleep(ctx, time.Hour) }
 		},
+		"work that was idle until now": func(m *machine) func(context.Context) error {
+			return func(ctx context.Context) error {
+				_ = parallel.Sleep(ctx, 3*time.Second)
+				return m.compute(new(atomic.Int64), 10*time.Millisecond, time.Hour)(ctx)
+			}
+		},
 		"a call that never yields": func(*machine) func(context.Context) error {
 			return func(ctx context.Context) error { <-ctx.Done(); return nil }
 		},
 	} {
 		var short atomic.Int64
-		simulate(t, 2, 2*time.Second, func(m *machine) {
+		simulate(t, 2, 4*time.Second, func(m *machine) {
+			m.start(0, 2, m.compute(new(atomic.Int64), 10*time.Millisecond, time.Hour))
 			for range 20 {
 				m.start(0, 2, other(m))
 			}
-			m.start(time.Second, 2, m.compute(&short, time.Millisecond, time.Second))
+			m.start(3*time.Second, 2, m.compute(&short, time.Millisecond, time.Second))
 		})
 		if done := time.Duration(short.Load()); done < time.Second {
 			t.Errorf("behind %s, two cores did %v of a second's work in a second", name, done)

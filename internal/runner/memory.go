@@ -5,12 +5,17 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset"
 )
 
-// Estimates of what a study holds.
-const (
-	bytesPerNumber = 16      // the points, and what the stop test keeps of them
-	bytesPerTrial  = 1 << 20 // whatever the dimension
-	pointsPerTrial = 256     // its runs' iterates, and the kernels' scratch space
-)
+// trialBytes and problemBytes are estimates, set above the live heap of default studies
+// on matrices of 5 x 5 to 256 x 256.
+
+// trialBytes covers the iterates of a trial's runs, and the kernels' lanes, which only
+// smaller matrices use.
+func trialBytes(pointSize int64) int64 { return 2<<20 + 1536*pointSize + min(pointSize<<15, 24<<20) }
+
+// problemBytes covers the points, and the stop test's bounds and Hessian.
+func problemBytes(pointSize, numbers int64) int64 {
+	return 16*numbers + min(8*pointSize*pointSize, 35<<20)
+}
 
 // A memoryAccount adds up the bytes of running studies, counting each data set once.
 type memoryAccount struct {
@@ -26,9 +31,9 @@ func newMemoryAccount(budget int64, workers int) *memoryAccount {
 // need returns what one more study on the data would take.
 func (m *memoryAccount) need(data store.Shape) int64 {
 	pointSize := int64((&dataset.Set{Kind: data.Kind, Dim: data.Dim}).Manifold().Size())
-	bytes := int64(m.workers) * (bytesPerTrial + pointsPerTrial*8*pointSize)
+	bytes := int64(m.workers) * trialBytes(pointSize)
 	if !m.loaded[data.Hash] {
-		bytes += bytesPerNumber * int64(data.Numbers)
+		bytes += problemBytes(pointSize, int64(data.Numbers))
 	}
 	return bytes
 }
