@@ -26,7 +26,7 @@ type Scheduler struct {
 
 	mu        sync.Mutex
 	active    []*Share      // those that run or wait, least used first
-	clock     time.Duration // the use of the foremost share; it never goes back
+	clock     time.Duration // the least use among the active shares; it never goes back
 	chargedAt time.Time
 	timer     *time.Timer // set while some share waits
 }
@@ -112,6 +112,8 @@ func (s *Share) release() {
 	}
 }
 
+func byUse(a, b *Share) int { return cmp.Compare(a.used, b.used) }
+
 func (s *Share) idle() bool { return s.running == 0 && len(s.waiting) == 0 }
 
 // heldCores is the number of cores that the share keeps from others.
@@ -145,7 +147,7 @@ func (c *Scheduler) update(change func()) {
 	}
 	c.chargedAt = now
 	if len(c.active) > 0 {
-		c.clock = max(c.clock, c.active[0].used)
+		c.clock = max(c.clock, slices.MinFunc(c.active, byUse).used)
 	}
 	change()
 	if contended := c.allot(now); contended && c.timer == nil {
@@ -156,7 +158,7 @@ func (c *Scheduler) update(change func()) {
 // allot tells shares to yield the cores that are not their due, and grants those that
 // are free. It reports whether any share still waits.
 func (c *Scheduler) allot(now time.Time) (contended bool) {
-	slices.SortStableFunc(c.active, func(a, b *Share) int { return cmp.Compare(a.used, b.used) })
+	slices.SortStableFunc(c.active, byUse)
 	free, unallotted := c.cores, c.cores
 	for _, s := range c.active {
 		free -= s.heldCores(now)
@@ -165,7 +167,9 @@ func (c *Scheduler) allot(now time.Time) (contended bool) {
 		held := s.heldCores(now)
 		due := min(held+len(s.waiting), unallotted)
 		unallotted -= due
-		for ; held < due && free > 0; held, free = held+1, free-1 {
+		// Short work would lose a long slice of others' at every pause, so it does not wait for one to end.
+		ahead := s.used < c.clock
+		for ; held < due && (free > 0 || ahead); held, free = held+1, free-1 {
 			close(s.waiting[0])
 			s.running, s.waiting = s.running+1, s.waiting[1:]
 		}

@@ -71,7 +71,7 @@ func TestCoresAreSharedByTime(t *testing.T) {
 		})
 		// The latecomer has a head start, but no claim on the past.
 		used, fair := time.Duration(late.Load()), time.Duration(cores)*15*time.Second
-		if total := used + time.Duration(early.Load()); (used-fair).Abs() > fair/8 || total < 4*fair*9/10 || peak != cores {
+		if total := used + time.Duration(early.Load()); (used-fair).Abs() > fair/8 || total < 4*fair*9/10 || peak > 2*cores {
 			t.Errorf("%d cores: the latecomer had %v of %v, with a peak of %d; want about %v", cores, used, total, peak, fair)
 		}
 	}
@@ -81,6 +81,9 @@ func TestShortWorkOvertakesWhateverHoldsTheCores(t *testing.T) {
 	for name, other := range map[string]func(*machine) func(context.Context) error{
 		"long work": func(m *machine) func(context.Context) error {
 			return m.compute(new(atomic.Int64), 10*time.Millisecond, time.Hour)
+		},
+		"long slices": func(m *machine) func(context.Context) error {
+			return m.compute(new(atomic.Int64), 200*time.Millisecond, time.Hour)
 		},
 		"waiting": func(*machine) func(context.Context) error {
 			return func(ctx context.Context) error { return parallel.Sleep(ctx, time.Hour) }
@@ -101,11 +104,28 @@ func TestShortWorkOvertakesWhateverHoldsTheCores(t *testing.T) {
 			for range 20 {
 				m.start(0, 2, other(m))
 			}
-			m.start(3*time.Second, 2, m.compute(&short, time.Millisecond, time.Second))
+			m.start(3*time.Second, 2, func(ctx context.Context) error {
+				for part := range time.Duration(10) { // with pauses, as between the phases of a study
+					_ = m.compute(&short, time.Millisecond, (part+1)*time.Second/10)(ctx)
+					_ = parallel.Sleep(ctx, time.Millisecond)
+				}
+				return nil
+			})
 		})
 		if done := time.Duration(short.Load()); done < time.Second {
 			t.Errorf("behind %s, two cores did %v of a second's work in a second", name, done)
 		}
+	}
+}
+
+func TestNoMoreCoresAreUsedThanGiven(t *testing.T) {
+	peak := simulate(t, 3, 10*time.Second, func(m *machine) {
+		for i := range 5 {
+			m.start(0, 4, m.compute(new(atomic.Int64), time.Duration(1+40*i)*time.Millisecond, time.Hour))
+		}
+	})
+	if peak != 3 {
+		t.Errorf("%d of 3 cores were in use at once", peak)
 	}
 }
 

@@ -73,7 +73,7 @@ func TestStudiesWaitForMemoryAndShareTheirData(t *testing.T) {
 	submitOn(t, s, endlessSpec("second"), second)
 	submitOn(t, s, endlessSpec("first-again"), first)
 	submit(t, s, quickSpec("small", 5))
-	need := newMemoryAccount(0, 1).need(store.Describe(first).Shape)
+	need, _ := newMemoryAccount(0, 1).need(store.Describe(first).Shape)
 	serve(t, s, Options{Workers: 1, Memory: 2*need - 1})
 
 	waitFor(t, s, "small", store.Done)
@@ -83,6 +83,22 @@ func TestStudiesWaitForMemoryAndShareTheirData(t *testing.T) {
 	}
 	check(t, errors.Join(s.Cancel(t.Context(), "first"), s.Delete(t.Context(), "first-again")))
 	waitFor(t, s, "second", store.Running)
+}
+
+func TestLargeStudiesLeaveRoomForASmallOne(t *testing.T) {
+	small := store.Describe(randomSet(200, 5)).Shape
+	for _, large := range []store.Shape{
+		{Hash: "many matrices", Dim: 5, Numbers: 5_000_000}, // Once loaded, its studies add no more than a small one.
+		{Hash: "large matrices", Dim: 256, Numbers: 3_289_600},
+	} {
+		memory := newMemoryAccount(900<<20, 2)
+		for memory.fits(large) {
+			memory.add(large)
+		}
+		if memory.used == 0 || !memory.fits(small) {
+			t.Errorf("%s take %d MiB; a small study fits: %t", large.Hash, memory.used>>20, memory.fits(small))
+		}
+	}
 }
 
 func TestLargeDataIsSolvedAfterItIsAccepted(t *testing.T) {

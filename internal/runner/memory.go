@@ -28,24 +28,26 @@ func newMemoryAccount(budget int64, workers int) *memoryAccount {
 	return &memoryAccount{budget: budget, workers: workers, loaded: map[string]bool{}}
 }
 
-// need returns what one more study on the data would take.
-func (m *memoryAccount) need(data store.Shape) int64 {
+// need returns what a study on the data takes by itself, and what it would add now.
+func (m *memoryAccount) need(data store.Shape) (alone, added int64) {
 	pointSize := int64((&dataset.Set{Kind: data.Kind, Dim: data.Dim}).Manifold().Size())
-	bytes := int64(m.workers) * trialBytes(pointSize)
-	if !m.loaded[data.Hash] {
-		bytes += problemBytes(pointSize, int64(data.Numbers))
+	trials := int64(m.workers) * trialBytes(pointSize)
+	alone = trials + problemBytes(pointSize, int64(data.Numbers))
+	if m.loaded[data.Hash] {
+		return alone, trials
 	}
-	return bytes
+	return alone, alone
 }
 
-// fits reports whether a study can start and leave room for smaller ones: as much
-// again as it needs, or else a sixteenth of the budget.
+// fits reports whether a study can start and leave room for smaller ones: as much as
+// it takes by itself, or else an eighth of the budget.
 func (m *memoryAccount) fits(data store.Shape) bool {
-	need := m.need(data)
-	return m.budget == 0 || m.used+need+min(need, m.budget/16) <= m.budget
+	alone, added := m.need(data)
+	return m.budget == 0 || m.used+added+min(alone, m.budget/8) <= m.budget
 }
 
 func (m *memoryAccount) add(data store.Shape) {
-	m.used += m.need(data)
+	_, added := m.need(data)
+	m.used += added
 	m.loaded[data.Hash] = true
 }

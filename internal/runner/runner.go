@@ -150,7 +150,8 @@ func (r *Runner) reconcile(ctx context.Context, active []store.Task) {
 			r.start(ctx, task)
 		default:
 			if waiting[task.ID] = true; !r.waiting[task.ID] {
-				r.options.Log.Info().Str("study", task.Name).Int64("needs_mib", memory.need(task.Data)>>20).
+				need, _ := memory.need(task.Data)
+				r.options.Log.Info().Str("study", task.Name).Int64("needs_mib", need>>20).
 					Int64("budget_mib", r.options.Memory>>20).Msg("study waits for memory")
 			}
 		}
