@@ -2,7 +2,7 @@ package kernel
 
 // Parallel transport from llᵀ to l exp(v) lᵀ is a rotation between their frames. If
 // exp(v/2) = cq, with c lower triangular and q orthogonal, then lc is the factor of
-// the geodesic's end, and w arrives there as q w qᵀ.
+// the geodesic's end, and w is carried to q w qᵀ.
 
 // ExpWithRotation is Exp, and also sets the rotation that Rotate applies.
 func (b *Block) ExpWithRotation(l, v Lanes) Lanes {
