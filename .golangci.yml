@@ -48,6 +48,7 @@ linters:
             - { pkg: github.com/critbatch/critbatch/internal/metrics, desc: it builds on this layer }
             - { pkg: github.com/critbatch/critbatch/internal/report, desc: it builds on this layer }
             - { pkg: github.com/critbatch/critbatch/internal/chart, desc: it builds on this layer }
+            - { pkg: github.com/critbatch/critbatch/internal/compare, desc: it builds on this layer }
             - { pkg: gorm.io, desc: the tuner links no database driver }
             - { pkg: github.com/prometheus, desc: the tuner links no metrics }
             - { pkg: gonum.org/v1/plot, desc: the tuner links no plots }

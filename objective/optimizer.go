@@ -2,6 +2,7 @@ package objective
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -29,6 +30,16 @@ func Optimizers() []string {
 	names := make([]string, len(optimizers))
 	for i, o := range optimizers {
 		names[i] = o.name
+	}
+	return names
+}
+
+// OptimizersWith returns the names of the optimisers that declare a parameter.
+func OptimizersWith(p Param) (names []string) {
+	for _, o := range optimizers {
+		if slices.ContainsFunc(o.params, func(q Param) bool { return q.Name == p.Name }) {
+			names = append(names, o.name)
+		}
 	}
 	return names
 }

@@ -1,7 +1,6 @@
 package tuner
 
 import (
-	"cmp"
 	"math"
 
 	"github.com/critbatch/critbatch/internal/stats"
@@ -17,6 +16,8 @@ type Answer struct {
 	// State is queued, running, done, cancelled or failed.
 	State string `json:"state"`
 	Data  string `json:"data,omitempty"`
+	// DataHash is the same for studies of the same points. It is empty outside a store.
+	DataHash string `json:"data_hash,omitempty"`
 	// Trials have finished, out of Budget, and took OracleCalls sample gradients.
 	Trials      int   `json:"trials"`
 	Budget      int   `json:"budget"`
@@ -31,6 +32,8 @@ type Answer struct {
 	objective.Rule
 	Optimizer string `json:"optimizer"`
 	objective.Method
+	// Limit is set if a rival limited the study's cost.
+	Limit Limit `json:"limit,omitzero"`
 
 	// Best is the cheapest configuration, or nil if none reached the target. Under a
 	// budget, a near tie goes to the fewer steps.
@@ -81,7 +84,7 @@ func CurveStep(step int) int {
 // Describe returns a stored answer with what follows from its study's spec and from the
 // source of its data, which is nil if that is not known.
 func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
-	spec = spec.WithPreset()
+	spec, a.DataHash = spec.WithPreset(), spec.Data
 	if a.Stop == "" { // Format 1 kept none of these.
 		a.setSpec(spec, spec.Method.WithDefaults())
 	}
@@ -101,7 +104,7 @@ func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
 }
 
 func (a *Answer) setSpec(spec Spec, m objective.Method) {
-	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), cmp.Or(spec.Optimizer, objective.RSGD), m, spec.Gap
+	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), spec.optimizer(), m, spec.Gap
 	if a.Gap == 0 && a.MinLoss > 0 {
 		a.Gap = text.Significant(a.Epsilon/a.MinLoss-1, 6)
 	}

@@ -21,7 +21,7 @@ const (
 // Initial returns the answer of a study that has no trials yet.
 func (s *Search) Initial() Answer {
 	h := s.meter.Hints
-	a := Answer{State: "queued", Budget: s.Trials(), MinLoss: h.MinLoss, Epsilon: h.Epsilon, Frontier: []objective.Point{}}
+	a := Answer{State: "queued", Budget: s.Trials(), MinLoss: h.MinLoss, Epsilon: h.Epsilon, Limit: s.limit, Frontier: []objective.Point{}}
 	a.setSpec(s.spec, h.Method)
 	if h.Centroid {
 		a.PredictedSFO = h.MinLoss / (h.Epsilon - h.MinLoss)

@@ -17,6 +17,8 @@ func (s *Search) notes(a Answer, current summary) []string {
 	switch {
 	case a.Trials == current.failed:
 		return notes
+	case a.EndedEarly():
+		return append(notes, s.whyEndedEarly())
 	case a.Best == nil:
 		return append(notes, s.whyNoAnswer(current))
 	case !s.meter.Holds(*a.Best) && s.meter.ByShare():

@@ -19,6 +19,7 @@ type Search struct {
 	spec  Spec
 	meter stats.Meter
 	space *space
+	limit Limit
 
 	mu      sync.Mutex
 	planner *planner // made when it is first needed
@@ -86,7 +87,7 @@ func (s *Search) Objective(trial goptuna.Trial) (float64, error) {
 	if planned.config, err = s.space.suggest(trial); err != nil {
 		return 0, err
 	}
-	r, err := race{s.meter, planned}.run(ctx, func(runs int, value float64) (bool, error) {
+	r, err := s.raceWithinLimit(ctx, planned, func(runs int, value float64) (bool, error) {
 		err := trial.ShouldPrune(runs, value)
 		if errors.Is(err, goptuna.ErrTrialPruned) {
 			return true, nil

@@ -59,7 +59,11 @@ type Spec struct {
 	Seed   uint64 `json:"seed,omitempty"   yaml:"seed,omitempty"`
 	// Sampler is "frontier" (the default), or goptuna's own "tpe" or "random".
 	Sampler string `json:"sampler,omitempty" yaml:"sampler,omitempty"`
+	// Within ends the study early if it cannot come within so many times a rival's cost. See [Heat].
+	Within float64 `json:"within,omitempty" yaml:"within,omitempty"`
 }
+
+func (s Spec) optimizer() string { return cmp.Or(s.Optimizer, objective.RSGD) }
 
 // WithPreset returns the spec with its preset's values in the fields that are unset.
 func (s Spec) WithPreset() Spec {
@@ -158,6 +162,8 @@ func (s Spec) Validate() error {
 		return invalid.Errorf("unknown optimizer %q: choose one of %s", s.Optimizer, strings.Join(objective.Optimizers(), ", "))
 	case s.Trials < 0 || s.Trials > MaxTrials:
 		return invalid.Errorf("trials is %d: give 1 to %d", s.Trials, MaxTrials)
+	case s.Within != 0 && !(s.Within >= 1 && s.Within <= 1e12):
+		return invalid.Errorf("within is %g: give a factor from 1 to 1e12", s.Within)
 	}
 	return cmp.Or(s.Options.Validate(), s.Method.Validate(), s.Rule.Validate(), s.Target().Validate(), s.validateSchedules(), s.validateRanges())
 }
@@ -202,7 +208,7 @@ func (s Spec) validateRanges() error {
 		}
 		if !used {
 			return invalid.Errorf("%s is not a parameter of %s with the schedules %s: drop it, or choose what has it (%s)",
-				key, cmp.Or(s.Optimizer, objective.RSGD), strings.Join(s.Schedules(), ", "), declared.Usage)
+				key, s.optimizer(), strings.Join(s.Schedules(), ", "), declared.Usage)
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -22,6 +23,14 @@ func targetFlags(cmd *cobra.Command, s *tuner.Spec) {
 	f.Var(nonzero(&s.Epsilon), "epsilon", "target: a loss below this")
 	f.Var(positive(&s.Gap), "gap", fmt.Sprintf("target: a loss below (1 + gap) times the least (default %g)", objective.DefaultGap))
 	f.Var(positive(&s.Excess), "excess", "target: a loss less than this above the least")
+}
+
+// targetListFlags are targetFlags that take lists.
+func targetListFlags(cmd *cobra.Command, p *compare.Plan) {
+	f := cmd.Flags()
+	f.Var(numberList{&p.Epsilons, nonzero}, "epsilon", "targets: a loss below each of these, such as 0.5,0.25")
+	f.Var(numberList{&p.Gaps, positive[float64]}, "gap", fmt.Sprintf("targets: a loss below (1 + gap) times the least (default %g)", objective.DefaultGap))
+	f.Var(numberList{&p.Excesses, positive[float64]}, "excess", "targets: a loss less than this above the least")
 }
 
 // configFlags set the stop rule, and fix or give a range to each parameter.
@@ -139,5 +148,26 @@ func (n numberValue[T]) Set(text string) error {
 		return errors.New("give a whole number, and not a huge one")
 	}
 	*n.value = T(number)
+	return nil
+}
+
+// numberList is a flag for numbers, separated by commas, each of which is read by item.
+type numberList struct {
+	values *[]float64
+	item   func(*float64) pflag.Value
+}
+
+func (numberList) Type() string { return "floats" }
+
+func (l numberList) String() string { return strings.Trim(fmt.Sprint(*l.values), "[]") }
+
+func (l numberList) Set(text string) error {
+	for word := range strings.SplitSeq(text, ",") {
+		var value float64
+		if err := l.item(&value).Set(strings.TrimSpace(word)); err != nil {
+			return err
+		}
+		*l.values = append(*l.values, value)
+	}
 	return nil
 }

@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/sweep"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
@@ -15,15 +15,15 @@ import (
 
 // measurement holds the flags that run and sweep share.
 type measurement struct {
-	spec                     tuner.Spec
-	epsilons, gaps, excesses []float64 // several targets, in place of the spec's one
-	steps                    int       // exactly, if positive
-	plan                     sweep.Plan
-	workers                  *int
-	asJSON                   *bool
+	spec    tuner.Spec
+	targets compare.Plan // lists of them, in place of the spec's one
+	steps   int          // exactly, if positive
+	plan    sweep.Plan
+	workers *int
+	format
 }
 
-func (m *measurement) flags(cmd *cobra.Command) {
+func (m *measurement) flags(cmd *cobra.Command, csvUsage string) {
 	f := cmd.Flags()
 	configFlags(cmd, &m.spec)
 	for _, p := range objective.Params()[1:] {
@@ -32,7 +32,7 @@ func (m *measurement) flags(cmd *cobra.Command) {
 	f.Var(positive(&m.plan.Runs), "runs", "runs to average (default: as many as take a moment)")
 	methodFlags(cmd, &m.spec)
 	dataFlags(cmd, &m.spec.Options)
-	m.workers, m.asJSON = workersFlag(cmd), jsonFlag(cmd)
+	m.workers, m.format = workersFlag(cmd), formatFlags(cmd, csvUsage)
 }
 
 // oneValue is a range flag that takes no range.
@@ -72,7 +72,8 @@ func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, e
 	if plan.Problem, err = solveCentroid(cmd, set, plan.Workers); err != nil {
 		return sweep.Plan{}, err
 	}
-	for _, s := range m.specs() {
+	m.targets.Spec = m.spec
+	for _, s := range m.targets.Targets() {
 		e, err := m.experiment(s, plan.Problem)
 		if err != nil {
 			return sweep.Plan{}, err
@@ -92,30 +93,4 @@ func (m *measurement) experiment(s tuner.Spec, p objective.Problem) (objective.E
 	}
 	epsilon, err := s.WithPreset().Target().Loss(p)
 	return objective.Experiment{Epsilon: epsilon}, err
-}
-
-// specs returns one for each target that is listed, or else the spec.
-func (m *measurement) specs() (specs []tuner.Spec) {
-	s := m.spec
-	for _, s.Epsilon = range m.epsilons {
-		specs = append(specs, s)
-	}
-	for _, s.Gap = range m.gaps {
-		specs = append(specs, s)
-	}
-	for _, s.Excess = range m.excesses {
-		specs = append(specs, s)
-	}
-	if specs == nil {
-		return []tuner.Spec{s}
-	}
-	return specs
-}
-
-// print writes a result as the flags ask.
-func (m *measurement) print(cmd *cobra.Command, result interface{ WriteText(io.Writer) error }) error {
-	if *m.asJSON {
-		return printJSON(cmd, result)
-	}
-	return result.WriteText(cmd.OutOrStdout())
 }

@@ -13,8 +13,8 @@ func newRootCommand() *cobra.Command {
 		Long: `critbatch finds the batch size and step schedule with which Riemannian SGD reaches
 the centroid of your data in the fewest gradient evaluations (steps x batch size).
 
-DATA is a .npy, .npz, .mat or CSV file of SPD matrices, a folder of such files or
-of images, or - for standard input. Without it, commands use a built-in synthetic set.`,
+DATA is one or more .npy, .npz, .mat, .nii or CSV files of SPD matrices, a folder of such
+files or of images, or - for standard input. Without it, commands use a built-in synthetic set.`,
 		Example: `  critbatch tune covariances.npy
   critbatch serve`,
 		Version:       version(),
@@ -31,7 +31,7 @@ of images, or - for standard input. Without it, commands use a built-in syntheti
 	}
 	group("measure", "Measure:", newTuneCommand(), newRunCommand(), newSweepCommand())
 	group("data", "Data:", newCentroidCommand(), newDescribeCommand())
-	group("results", "Results:", newBestCommand(), newReportCommand(), newExportCommand())
+	group("results", "Results:", newBestCommand(), newCompareCommand(), newReportCommand(), newExportCommand())
 	group("service", "Service:", newServeCommand(), newSubmitCommand(), newStudiesCommand(),
 		newCancelCommand(), newDeleteCommand(), newHealthCommand())
 	root.AddCommand(newVersionCommand())

@@ -30,7 +30,7 @@ func newRunCommand() *cobra.Command {
 		tracePath string
 	)
 	cmd := &cobra.Command{
-		Use:   "run [DATA]",
+		Use:   "run [DATA...]",
 		Short: "Measure one configuration",
 		Long: `Run measures the steps and gradient evaluations (SFO) after which nine runs of ten
 are below the target, and exits with status 1 if there are none. With --steps, every
@@ -41,17 +41,19 @@ By default the schedule is constant, --alpha is 1/(2L) for the smoothness L at t
 centroid (0.5 for inverse), and --batch is large enough for that step size.`,
 		Example: `  critbatch run covariances.npy --batch 50 --schedule inverse --alpha 0.5 --steps 4
   critbatch run covariances.npy --batch 1 --schedule diminishing1 --alpha 0.25 --stop first-hit
+  critbatch run covariances.npy --optimizer svrg --batch 8 --steps 20 --runs 100 --csv
   critbatch run --batch 32 --alpha 0.05 --trace trace.csv`,
 		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	targetFlags(cmd, &m.spec)
 	f.Var(positive(&m.steps), "steps", "take exactly so many steps")
-	m.flags(cmd)
+	m.flags(cmd, "print CSV, with a row for each run")
 	forbidRange(cmd, "batch")
 	f.Lookup("schedule").Usage = "step schedule: " + strings.Join(objective.Schedules(), ", ")
 	f.BoolVar(&bounds, "bounds", false, "report the theorems' constants and bounds, at three passes over the data a step")
 	f.StringVar(&tracePath, "trace", "", "write loss, squared gradient norm and V_k at each step to this CSV file; implies --bounds")
+	cmd.MarkFlagsMutuallyExclusive("csv", "bounds")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(m.spec.Schedule) > 1 {
@@ -67,6 +69,7 @@ centroid (0.5 for inverse), and --batch is large enough for that step size.`,
 		if err != nil {
 			return err
 		}
+		plan.EachRun = *m.asCSV
 		point, runErr := measureSingle(cmd, plan, m.steps)
 		if point.Runs == 0 {
 			return runErr

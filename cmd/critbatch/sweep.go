@@ -5,27 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/chart"
-	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/sweep"
 	"github.com/critbatch/critbatch/tuner"
 )
 
 func newSweepCommand() *cobra.Command {
-	var (
-		m     measurement
-		asCSV bool
-		plot  string
-	)
+	var m measurement
 	cmd := &cobra.Command{
-		Use:   "sweep [DATA]",
+		Use:   "sweep [DATA...]",
 		Short: "Measure every batch size in a range, at fixed step parameters",
 		Long: `Sweep measures the steps to the target at every batch size in --batch, names each
 schedule's critical batch size, and sets Theorem 3.10's prediction beside it.
@@ -40,22 +32,14 @@ the cheapest.`,
 		Args: dataArgs,
 	}
 	f := cmd.Flags()
-	f.Var(positiveList{&m.epsilons}, "epsilon", "targets: losses to get below, such as 0.5,0.25")
-	f.Var(positiveList{&m.gaps}, "gap", "targets: losses below (1 + gap) times the least (default 0.01)")
-	f.Var(positiveList{&m.excesses}, "excess", "targets: losses less than these above the least")
+	targetListFlags(cmd, &m.targets)
 	f.Var(positive(&m.plan.Sizes), "sizes", "measure only this many batch sizes, evenly spaced in the logarithm")
-	m.flags(cmd)
+	m.flags(cmd, "print CSV")
 	f.Lookup("batch").Usage = "batch sizes"
-	f.BoolVar(&asCSV, "csv", false, "print CSV")
-	f.StringVar(&plot, "plot", "", "draw steps and SFO against batch size in this .svg or .png file")
+	figure := figureFlags(cmd, "steps and SFO against batch size")
 	cmd.MarkFlagsMutuallyExclusive("epsilon", "gap", "excess")
-	cmd.MarkFlagsMutuallyExclusive("json", "csv")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		format := strings.TrimPrefix(strings.ToLower(filepath.Ext(plot)), ".")
-		if plot != "" && format != "svg" && format != "png" {
-			return invalid.Errorf("--plot %s: give a file name that ends in .svg or .png", plot)
-		}
 		if len(m.spec.Schedule) == 0 {
 			m.spec.Schedule = tuner.PaperSchedules()
 		}
@@ -76,16 +60,8 @@ the cheapest.`,
 		if len(result.Points) == 0 {
 			return runErr
 		}
-
-		if asCSV {
-			err = result.WriteCSV(cmd.OutOrStdout())
-		} else {
-			err = m.print(cmd, result)
-		}
-		if err == nil && plot != "" {
-			err = atomicfile.Save(plot, func(w io.Writer) error { return chart.WriteSweep(w, format, result) })
-		}
-		return cmp.Or(err, sweepFailure(result))
+		draw := func(w io.Writer, page chart.Page) error { return chart.WriteSweep(w, page, result) }
+		return cmp.Or(figure.save(draw), m.print(cmd, result), sweepFailure(result))
 	}
 	return cmd
 }
@@ -99,24 +75,6 @@ func sweepFailure(result sweep.Result) error {
 		if !slices.ContainsFunc(curves, func(c sweep.Curve) bool { return len(c.Holding) > 0 }) {
 			return fmt.Errorf("at no batch size did enough runs get below %.6g: change --alpha or --batch, or raise --max-steps", curves[0].Epsilon)
 		}
-	}
-	return nil
-}
-
-// positiveList is a flag for positive numbers, separated by commas.
-type positiveList struct{ values *[]float64 }
-
-func (positiveList) Type() string { return "floats" }
-
-func (l positiveList) String() string { return strings.Trim(fmt.Sprint(*l.values), "[]") }
-
-func (l positiveList) Set(text string) error {
-	for word := range strings.SplitSeq(text, ",") {
-		var value float64
-		if err := positive(&value).Set(strings.TrimSpace(word)); err != nil {
-			return err
-		}
-		*l.values = append(*l.values, value)
 	}
 	return nil
 }

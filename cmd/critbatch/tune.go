@@ -34,7 +34,7 @@ prints a finished one again, and a larger --trials extends it.`,
 	}
 	var spec tuner.Spec
 	studyFlags(cmd, &spec)
-	db, workers, asJSON := dbFlag(cmd), workersFlag(cmd), jsonFlag(cmd)
+	db, workers, out := dbFlag(cmd), workersFlag(cmd), answerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := spec.Validate(); err != nil {
 			return err
@@ -51,7 +51,7 @@ prints a finished one again, and a larger --trials extends it.`,
 		if err != nil {
 			return err
 		}
-		return printAnswer(cmd, answer, *asJSON)
+		return out.printAnswer(cmd, answer)
 	}
 	return cmd
 }

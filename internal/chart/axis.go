@@ -14,9 +14,15 @@ func drawable(v float64, log bool) bool {
 	return math.Abs(v) <= extreme && (!log || v >= 1/extreme)
 }
 
+// The room that a tick's label needs on each axis.
+const (
+	tickWidth  = 26
+	tickHeight = 13
+)
+
 // finishAxis styles an axis whose range is that of the data, and widens the
 // range where it is empty or a single value.
-func finishAxis(a *plot.Axis, log bool) {
+func finishAxis(a *plot.Axis, log bool, mostLabels int) {
 	a.Label.TextStyle.Font, a.Tick.Label.Font = sans(10), sans(9)
 	a.Label.Padding = 3
 	a.Tick.Length = 4
@@ -33,6 +39,26 @@ func finishAxis(a *plot.Axis, log bool) {
 	}
 	if log {
 		a.Scale, a.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+	}
+	a.Tick.Marker = thinned(a.Tick.Marker, max(mostLabels, 2))
+}
+
+// thinned labels every second tick, or third and so on, where more would run together.
+func thinned(ticker plot.Ticker, most int) plot.TickerFunc {
+	return func(low, high float64) []plot.Tick {
+		ticks := ticker.Ticks(low, high)
+		var labelled []*plot.Tick
+		for i := range ticks {
+			if !ticks[i].IsMinor() {
+				labelled = append(labelled, &ticks[i])
+			}
+		}
+		for i, tick := range labelled {
+			if stride := (len(labelled) + most - 1) / most; i%stride != 0 {
+				tick.Label = ""
+			}
+		}
+		return ticks
 	}
 }
 

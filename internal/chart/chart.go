@@ -1,5 +1,5 @@
-// Package chart draws line charts with error bands as SVG or PNG, in one style
-// for the report and for the figures of a sweep.
+// Package chart draws line charts with error bands as SVG, PNG or PDF, in one style
+// for the report, sweeps and comparisons.
 //
 // Any data can be drawn: a value that an axis cannot show (NaN, an infinity, or
 // a non-positive number on a logarithmic axis) is left out.
@@ -7,7 +7,6 @@ package chart
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -17,15 +16,10 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 const (
-	panelWidth  = 4.6 * vg.Inch
-	panelHeight = 3.2 * vg.Inch
-	margin      = vg.Length(10)
-	printDPI    = 300
+	margin = vg.Length(10)
 )
 
 // A Chart is one panel of a figure.
@@ -36,50 +30,27 @@ type Chart struct {
 }
 
 // Write draws the charts as one figure, the given number to a row, above a
-// shared legend. The format is "svg" or "png".
-func Write(w io.Writer, format string, columns int, charts ...Chart) error {
+// shared legend.
+func Write(w io.Writer, page Page, columns int, charts ...Chart) error {
 	if len(charts) == 0 {
 		return errors.New("no charts to draw")
 	}
 	columns = min(max(columns, 1), len(charts))
 	rows := (len(charts) + columns - 1) / columns
-	width := vg.Length(columns) * panelWidth
-	key := newLegend(charts, width-2*margin)
-
-	canvas, err := newCanvas(format, width, vg.Length(rows)*panelHeight+key.height())
+	size, scale := page.layout(rows, columns, func(width vg.Length) vg.Length { return newLegend(charts, width).height() })
+	canvas, err := page.canvas(size, scale)
 	if err != nil {
 		return err
 	}
-	page := draw.New(canvas)
-	page.SetColor(paper)
-	page.Fill(page.Path())
-	drawPanels(draw.Crop(page, 0, 0, key.height(), 0), rows, columns, charts)
-	key.draw(page)
+	canvas.Scale(scale, scale)
+	area := draw.NewCanvas(canvas, size.X/vg.Length(scale), size.Y/vg.Length(scale))
+	area.SetColor(paper)
+	area.Fill(area.Path())
+	key := newLegend(charts, area.Size().X)
+	drawPanels(draw.Crop(area, 0, 0, key.height(), 0), rows, columns, charts)
+	key.draw(area)
 	_, err = canvas.WriteTo(w)
 	return err
-}
-
-func newCanvas(format string, width, height vg.Length) (vg.CanvasWriterTo, error) {
-	switch format {
-	case "svg":
-		return svgCanvas{vgsvg.New(width, height)}, nil
-	case "png":
-		return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(printDPI))}, nil
-	}
-	return nil, fmt.Errorf("cannot draw a chart as %q: use svg or png", format)
-}
-
-// svgCanvas adds fonts of the same widths, for viewers that lack the one it was laid out in.
-type svgCanvas struct{ *vgsvg.Canvas }
-
-func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
-	const family = `style="font-family:Liberation Sans` // no label can hold a bare quote
-	var svg strings.Builder
-	if _, err := c.Canvas.WriteTo(&svg); err != nil {
-		return 0, err
-	}
-	n, err := io.WriteString(w, strings.ReplaceAll(svg.String(), family, family+",Arial,Helvetica,sans-serif"))
-	return int64(n), err
 }
 
 func drawPanels(c draw.Canvas, rows, columns int, charts []Chart) {
@@ -88,7 +59,7 @@ func drawPanels(c draw.Canvas, rows, columns int, charts []Chart) {
 		plots[row] = make([]*plot.Plot, columns)
 	}
 	for i, chart := range charts {
-		plots[i/columns][i%columns] = chart.plot()
+		plots[i/columns][i%columns] = chart.plot(c.Size().X/vg.Length(columns), c.Size().Y/vg.Length(rows))
 	}
 	tiles := plot.Align(plots, draw.Tiles{
 		Rows: rows, Cols: columns, PadX: 2 * margin, PadY: 1.5 * margin,
@@ -112,7 +83,7 @@ func (c Chart) drawLabels(p *plot.Plot, tile draw.Canvas) {
 	tile.FillText(upright, vg.Point{X: tile.Min.X, Y: centre.Y}, label(c.YLabel))
 }
 
-func (c Chart) plot() *plot.Plot {
+func (c Chart) plot(width, height vg.Length) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = " ", " ", " " // room for drawLabels
@@ -126,10 +97,11 @@ func (c Chart) plot() *plot.Plot {
 		p.Add(s.band(c)...)
 	}
 	for _, s := range c.Series {
-		p.Add(s.strokes(c.points(s.X, s.Y), styleOf(s.Name))...)
+		p.Add(s.strokes(c.points(s.X, s.Y), s.style())...)
 	}
-	finishAxis(&p.X, c.LogX)
-	finishAxis(&p.Y, c.LogY)
+	// The rest of a panel is its title, labels and ticks.
+	finishAxis(&p.X, c.LogX, int((width-60)/tickWidth))
+	finishAxis(&p.Y, c.LogY, int((height-60)/tickHeight))
 	padAxis(&p.Y, c.LogY)
 	return p
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/plot"
 	"pgregory.net/rapid"
 
 	"github.com/critbatch/critbatch/internal/testenv"
@@ -22,7 +23,7 @@ func TestMain(m *testing.M) { testenv.Seeded(m) }
 func drawSVG(t rapid.TB, charts ...Chart) (svg string, texts []string) {
 	t.Helper()
 	var out strings.Builder
-	if err := Write(&out, "svg", 2, charts...); err != nil {
+	if err := Write(&out, Page{Format: "svg"}, 2, charts...); err != nil {
 		t.Fatal(err)
 	}
 	for decoder := xml.NewDecoder(strings.NewReader(out.String())); ; {
@@ -140,7 +141,7 @@ func TestSVGNamesFallbackFonts(t *testing.T) {
 
 func TestPNGIsOfPrintResolution(t *testing.T) {
 	var out bytes.Buffer
-	if err := Write(&out, "png", 1, Chart{LogX: true, LogY: true}); err != nil {
+	if err := Write(&out, Page{Format: "png"}, 1, Chart{LogX: true, LogY: true}); err != nil {
 		t.Fatal(err)
 	}
 	image, err := png.DecodeConfig(&out)
@@ -149,11 +150,38 @@ func TestPNGIsOfPrintResolution(t *testing.T) {
 	}
 }
 
+func TestAPageHasTheSizeAskedFor(t *testing.T) {
+	charts := slices.Repeat([]Chart{{Title: "ε − f*", Series: []Series{{Name: "a", X: []float64{1, 2}, Y: []float64{1, 2}}}}}, 10)
+	draw := func(format string) *bytes.Buffer {
+		var out bytes.Buffer
+		testenv.Check(t, Write(&out, Page{format, 3, 2}, 2, charts...))
+		return &out
+	}
+	if image, err := png.DecodeConfig(draw("png")); err != nil || image.Width != 900 || image.Height != 600 {
+		t.Errorf("the PNG is %d x %d, error %v", image.Width, image.Height, err)
+	}
+	for format, want := range map[string]string{"svg": `width="216pt" height="144pt"`, "pdf": "/MediaBox [0 0 216.00 144.00]"} {
+		if !strings.Contains(draw(format).String(), want) {
+			t.Errorf("the %s lacks %s", format, want)
+		}
+	}
+}
+
+func TestCrowdedTicksLoseLabels(t *testing.T) {
+	var labels []string
+	for _, tick := range thinned(plot.TickerFunc(logTicks), 3).Ticks(16, 512) {
+		labels = append(labels, tick.Label)
+	}
+	if want := []string{"16", "", "64", "", "256", ""}; !slices.Equal(labels, want) {
+		t.Errorf("labels %q, want %q", labels, want)
+	}
+}
+
 func TestWriteRefuses(t *testing.T) {
-	if err := Write(io.Discard, "gif", 1, Chart{}); err == nil {
+	if err := Write(io.Discard, Page{Format: "gif"}, 1, Chart{}); err == nil {
 		t.Error("an unknown format was accepted")
 	}
-	if err := Write(io.Discard, "svg", 1); err == nil {
+	if err := Write(io.Discard, Page{Format: "svg"}, 1); err == nil {
 		t.Error("a figure without charts was accepted")
 	}
 }

@@ -21,7 +21,7 @@ func newLegend(charts []Chart, width vg.Length) legend {
 	var rows legend
 	for _, entry := range entries(charts) {
 		last := len(rows) - 1
-		if last < 0 || rowWidth(rows[last])+legendGap+entryWidth(entry) > width {
+		if last < 0 || rowWidth(rows[last])+legendGap+entryWidth(entry) > width-2*margin {
 			rows = append(rows, nil)
 			last++
 		}
@@ -42,7 +42,7 @@ func entries(charts []Chart) []plot.Legend {
 			}
 			listed[text] = true
 			if s.Role == "" {
-				names = append(names, newEntry(text, s.strokes(points, styleOf(s.Name))))
+				names = append(names, newEntry(text, s.strokes(points, s.style())))
 			} else {
 				roles = append(roles, newEntry(text, s.strokes(points, neutral)))
 			}

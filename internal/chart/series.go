@@ -18,6 +18,8 @@ type Series struct {
 	// Role, if set, replaces Name in the legend by an entry in neutral grey. It
 	// explains a style that several names share, such as a fitted curve.
 	Role string
+	// Palette, if positive, chooses the colour and the marker in place of Name.
+	Palette int
 
 	X, Y      []float64
 	Low, High []float64 // an optional band around Y
@@ -55,7 +57,7 @@ func (s Series) band(c Chart) []plot.Plotter {
 		return nil
 	}
 	slices.Reverse(high)
-	tint := styleOf(s.Name).colour
+	tint := s.style().colour
 	tint.A = 0x38
 	return []plot.Plotter{&plotter.Polygon{XYs: []plotter.XYs{append(low, high...)}, Color: tint}}
 }

@@ -33,15 +33,22 @@ var (
 		objective.Inverse:      {rgb(0xcc79a7), 1.2, draw.CrossGlyph{}},
 	}
 	otherColours = []uint32{0x444444, 0xe69f00, 0x56b4e9, 0x882255, 0x332288}
+
+	// Their numbers have no common factor, so that no pair comes twice among 35.
+	paletteColours = []uint32{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x444444}
+	paletteMarkers = []draw.GlyphDrawer{draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CircleGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{}}
 )
 
-func styleOf(name string) style {
-	if s, ok := scheduleStyles[name]; ok {
-		return s
+func (s Series) style() style {
+	if i := s.Palette - 1; i >= 0 {
+		return style{rgb(paletteColours[i%len(paletteColours)]), 1.4, paletteMarkers[i%len(paletteMarkers)]}
 	}
-	s := neutral
-	s.colour = rgb(otherColours[crc32.ChecksumIEEE([]byte(name))%uint32(len(otherColours))])
-	return s
+	st, ok := scheduleStyles[s.Name]
+	if !ok {
+		st = neutral
+		st.colour = rgb(otherColours[crc32.ChecksumIEEE([]byte(s.Name))%uint32(len(otherColours))])
+	}
+	return st
 }
 
 func sans(size vg.Length) font.Font {

@@ -15,15 +15,18 @@ import (
 // mostMarkers is how many dots a line can carry before they run together.
 const mostMarkers = 48
 
-// WriteSweep draws steps above SFO, against batch size, with a column for each
-// target: the paper's Figures 1 to 4. The format is as for [Write].
-func WriteSweep(w io.Writer, format string, result sweep.Result) error {
-	var steps, costs []Chart
+// WriteSweep draws steps beside SFO, against batch size, with a row for each
+// target: the paper's Figures 1 to 4.
+func WriteSweep(w io.Writer, page Page, result sweep.Result) error {
+	var charts []Chart
 	for _, curves := range result.Curves() {
-		steps, costs = append(steps, sweepChart(curves, stepScale)), append(costs, sweepChart(curves, costScale))
+		for _, s := range []scale{stepScale, costScale} {
+			c := sweepChart(curves, s)
+			c.Title = fmt.Sprintf("ε = %.6g (gap %.3g)", curves[0].Epsilon, curves[0].Epsilon/result.MinLoss-1)
+			charts = append(charts, c)
+		}
 	}
-	// A single target's two panels look better side by side.
-	return Write(w, format, max(len(steps), 2), append(steps, costs...)...)
+	return Write(w, page, 2, charts...)
 }
 
 // A scale is what a panel shows of a point: its cost, times a factor.
@@ -39,7 +42,7 @@ var (
 
 // sweepChart draws one target.
 func sweepChart(curves []sweep.Curve, s scale) Chart {
-	c := Chart{Title: fmt.Sprintf("ε = %.6g", curves[0].Epsilon), XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true}
+	c := Chart{XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true}
 	for _, curve := range curves {
 		c.Series = append(c.Series, s.series(Series{Name: curve.Schedule, Markers: len(curve.Holding) <= mostMarkers}, curve.Holding...))
 		if critical := curve.Critical; critical != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"io"
 	"slices"
 
 	"github.com/critbatch/critbatch/internal/chart"
@@ -36,13 +37,18 @@ func drawFigures(p Page) ([]figure, error) {
 			continue
 		}
 		var svg bytes.Buffer
-		if err := chart.Write(&svg, "svg", 1, f.chart); err != nil {
+		if err := chart.Write(&svg, chart.Page{Format: "svg"}, 1, f.chart); err != nil {
 			return nil, fmt.Errorf("drawing %q: %w", f.title, err)
 		}
 		image := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
 		figures = append(figures, figure{f.title, f.caption, image})
 	}
 	return figures, nil
+}
+
+// WriteFrontier draws steps beside cost, against batch size.
+func WriteFrontier(w io.Writer, page chart.Page, a tuner.Answer) error {
+	return chart.Write(w, page, 2, stepsChart(a), costChart(a))
 }
 
 func costChart(a tuner.Answer) chart.Chart {

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -25,6 +26,8 @@ type Meter struct {
 	Hints     objective.Hints
 	Seed      uint64
 	Workers   int // for each measurement. They change no result
+	// MaxCost, if positive, lowers the Cost of every [Limit] to it.
+	MaxCost float64
 }
 
 // NewMeter returns a meter that works on one goroutine.
@@ -87,6 +90,9 @@ func (m Meter) NewSeries(c objective.Config, first int) *Series {
 // Grow estimates K from so many runs, of which the first few give their loss.
 func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error {
 	runs := objective.Runs{Count: count, Losses: losses, MaxSteps: limit.Steps, MaxCost: limit.Cost}
+	if most := s.meter.MaxCost; most > 0 {
+		runs.MaxCost = min(cmp.Or(limit.Cost, most), most)
+	}
 	if s.meter.ByShare() {
 		// A larger quorum may be met at an earlier step too, so all runs start again.
 		runs.Quorum, runs.MinSteps, s.outcomes = s.meter.quorum(count), 1, nil

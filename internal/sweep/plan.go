@@ -53,6 +53,8 @@ type Plan struct {
 	Runs    int
 	Seed    uint64
 	Workers int // 0 means all cores; the result is the same for any number
+	// EachRun makes a [Single] keep its runs, and their final losses, for its CSV.
+	EachRun bool
 	// Progress, if not nil, is told of each point, one call at a time. While pilot
 	// runs are still finding out how much work there is, total is 0.
 	Progress func(done, total int)

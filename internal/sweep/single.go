@@ -22,6 +22,8 @@ type Single struct {
 	// Failure says why the point's steps are not a K under the rule, if they are not.
 	Failure error `json:"-"`
 	byShare bool
+	minLoss float64
+	runs    *recorder
 }
 
 // Single measures one point with all the workers: the plan's first schedule at its
@@ -44,7 +46,11 @@ func (p Plan) Single(ctx context.Context, steps int) (Single, error) {
 		return Single{}, invalid.Errorf("the schedule ends after %d steps, before `steps=%d`: raise `horizon`", c.Horizon, steps)
 	}
 	m.Workers = p.workers()
-	s := Single{Point: Point{Epsilon: m.Hints.Epsilon}, Rule: m.Rule, byShare: m.ByShare() || steps > 0}
+	s := Single{Point: Point{Epsilon: m.Hints.Epsilon}, Rule: m.Rule, byShare: m.ByShare() || steps > 0, minLoss: m.Hints.MinLoss}
+	if p.EachRun {
+		s.runs = &recorder{Evaluator: m.Evaluator}
+		m.Evaluator = s.runs
+	}
 	if steps > 0 {
 		s.Point.Point, err = m.AtSteps(ctx, c, steps, p.runs(m, objective.Point{Runs: 1, Steps: float64(steps)}, []int{b}, mostSingleRuns))
 	} else {

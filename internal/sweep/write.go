@@ -17,9 +17,9 @@ import (
 
 // WriteCSV writes a row for each point.
 func (r Result) WriteCSV(w io.Writer) error {
-	rows := [][]string{append([]string{"epsilon"}, columns.Header()...)}
+	rows := [][]string{append(columns.TargetHeader(), columns.Header()...)}
 	for _, p := range r.Points {
-		rows = append(rows, append([]string{columns.Nonzero(p.Epsilon)}, columns.Of(p.Point)...))
+		rows = append(rows, append(columns.Target(p.Epsilon, r.MinLoss), columns.Of(p.Point)...))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

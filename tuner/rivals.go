@@ -1,0 +1,98 @@
+package tuner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/text"
+	"github.com/critbatch/critbatch/objective"
+)
+
+// A Heat places a study among its rivals: those with the same Within, which differ from it
+// only in the optimiser and the sampling. Rivals run in order of Rank, and each is limited
+// by the cheapest of those before it. So the number of workers changes nothing.
+type Heat struct {
+	Key  string // empty for a study without rivals
+	Rank int
+}
+
+// Follows reports whether other is a rival that runs first.
+func (h Heat) Follows(other Heat) bool {
+	return h.Key != "" && h.Key == other.Key && h.Rank > other.Rank
+}
+
+// Heat returns the study's place. First come the methods whose cost stays bounded as the
+// target tightens: SVRG, and any without replacement.
+func (s Spec) Heat() Heat {
+	if s = s.WithPreset(); s.Within == 0 {
+		return Heat{}
+	}
+	optimizers := slices.Insert(objective.Optimizers(), 0, objective.SVRG)
+	samplings := []string{objective.SamplingSequential, objective.SamplingShuffle, objective.SamplingIID}
+	rank := slices.Index(samplings, s.Method.WithDefaults().Sampling)*len(optimizers) + slices.Index(optimizers, s.optimizer())
+	for _, p := range objective.Params() {
+		if len(objective.OptimizersWith(p)) > 0 {
+			*s.Range(p) = Range{}
+		}
+	}
+	s.Optimizer, s.Sampling = "", objective.SamplingIID
+	key, _ := json.Marshal(s.identity()) // A valid spec always marshals.
+	return Heat{string(key), rank}
+}
+
+// A Limit is the most that a study's configurations may cost: Within times the cost of Leader, a rival.
+type Limit struct {
+	Leader string  `json:"leader"`
+	Within float64 `json:"within"`
+	Cost   float64 `json:"cost"`
+}
+
+// Follow limits the search by the cheapest of its rivals' answers. Call it before the first trial.
+func (s *Search) Follow(rivals []Answer) {
+	for _, a := range rivals {
+		if a.Holds() && (s.limit.Cost == 0 || s.spec.Within*a.Cost(*a.Best) < s.limit.Cost) {
+			s.limit = Limit{a.Study, s.spec.Within, s.spec.Within * a.Cost(*a.Best)}
+		}
+	}
+}
+
+// Holds reports whether the answer has a best configuration whose steps are a K under the rule.
+func (a Answer) Holds() bool { return a.Best != nil && a.criterion().Holds(*a.Best) }
+
+// EndedEarly reports whether the study is done, and found nothing within its limit.
+func (a Answer) EndedEarly() bool { return a.final() && a.Best == nil && a.Limit.Cost > 0 }
+
+// raceWithinLimit is [race.run], but makes no run where the limit leaves no hope: if one
+// step or the target itself costs more, or if a whole round of trials has missed it.
+func (s *Search) raceWithinLimit(ctx context.Context, p proposal, prune func(int, float64) (bool, error)) (result, error) {
+	r := race{Meter: s.meter, proposal: p}
+	if r.MaxCost = s.limit.Cost; r.MaxCost > 0 {
+		if max(s.leastCost(), float64(p.config.BatchSize)) > r.MaxCost || p.summary.best() == nil && p.summary.trials >= roundLength(s.space) {
+			return result{Point: objective.Point{Config: p.config}, Reason: givenUp}, nil
+		}
+	}
+	return r.run(ctx, prune)
+}
+
+// leastCost is about the least that any configuration can cost, or zero if that is not
+// known. No estimate from samples drawn with replacement has less noise than their
+// centroid; SVRG escapes that through its full gradients.
+func (s *Search) leastCost() float64 {
+	h := s.meter.Hints
+	if !h.Centroid || !s.meter.ByShare() || h.Sampling != objective.SamplingIID || s.spec.Optimizer == objective.SVRG {
+		return 0
+	}
+	return h.NoiseRatio() * stats.QuantileOverMean(s.meter.Confidence, h.Freedom)
+}
+
+func (s *Search) whyEndedEarly() string {
+	why := "No trial reached the target for that"
+	if least := s.leastCost(); least > s.limit.Cost {
+		why = fmt.Sprintf("With replacement, the target takes about %.2g gradients or more", least)
+	}
+	return fmt.Sprintf("Ended early: the study may cost %s, which is `within=%s` times the cost of study %s. %s.",
+		text.Figure(s.limit.Cost), text.Exact(s.limit.Within), s.limit.Leader, why)
+}
