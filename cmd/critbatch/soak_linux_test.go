@@ -93,6 +93,7 @@ type soak struct {
 	shell
 	address  string
 	daemon   *exec.Cmd
+	started  time.Time
 	downtime atomic.Int64
 
 	mu       sync.Mutex
@@ -122,6 +123,7 @@ func (s *soak) encode(seed uint64, n, dim int) []byte {
 func (s *soak) start() {
 	testenv.Check(s, os.WriteFile(filepath.Join(s.dir, "empty.yaml"), []byte("studies: []"), 0o600))
 	var url string
+	s.started = time.Now()
 	s.daemon, url = s.serve("--config empty.yaml --workers 2 --listen "+s.address, "")
 	if strings.HasSuffix(s.address, ":0") {
 		s.address = strings.TrimPrefix(url, "http://")
@@ -144,13 +146,15 @@ func (s *soak) stop(signal syscall.Signal) {
 			s.Errorf("after SIGTERM: %v", err)
 		}
 	}
+	// Far fewer than two mean that other programs spoilt the timings.
+	life, busy := time.Since(s.started), s.daemon.ProcessState.UserTime()+s.daemon.ProcessState.SystemTime()
+	s.Logf("%v after %.1f s on %.2f cores", signal, life.Seconds(), busy.Seconds()/life.Seconds())
 }
 
 func (s *soak) killAtRandom(over <-chan struct{}) {
 	for kills := 0; ; kills++ {
 		select {
 		case <-over:
-			s.Logf("the daemon was killed or stopped %d times", kills)
 			return
 		case <-time.After(time.Second + rand.N(25*time.Second)):
 		}
