@@ -105,8 +105,8 @@ func TestShortWorkOvertakesWhateverHoldsTheCores(t *testing.T) {
 				m.start(0, 2, other(m))
 			}
 			m.start(3*time.Second, 2, func(ctx context.Context) error {
-				for part := range time.Duration(10) { // with pauses, as between the phases of a study
-					_ = m.compute(&short, time.Millisecond, (part+1)*time.Second/10)(ctx)
+				for part := range 10 { // with pauses, as between the phases of a study
+					_ = m.compute(&short, time.Millisecond, time.Duration(part+1)*time.Second/10)(ctx)
 					_ = parallel.Sleep(ctx, time.Millisecond)
 				}
 				return nil
