@@ -15,10 +15,12 @@ type Hints struct {
 	GradientSeconds float64
 	// MinLoss is f*, or zero if that is not known, and Epsilon is the target.
 	MinLoss, Epsilon float64
-	// Bias and Noise describe the loss as a quadratic. Each splits an excess loss, in
-	// units of epsilon - f*, among a few curvatures: that of the starting point, and that
-	// of one Newton step on one sample.
-	Bias, Noise []Mode
+	// Bias and Noise describe the loss as a quadratic. Bias is the excess loss at the start, and
+	// Noise that after one Newton step on one sample. Both are in units of epsilon - f*.
+	Bias  Mode
+	Noise []Mode
+	// Residual is what an exact full step from the start leaves, because the loss is no quadratic.
+	Residual Mode
 	// Freedom is the degrees of freedom of the excess loss that noise causes, as a chi-squared variable.
 	Freedom float64
 	// Centroid means that all this was measured at a centroid, and is not a guess from the start.
@@ -38,12 +40,12 @@ func (h Hints) NoiseRatio() (ratio float64) {
 
 // FullStep returns the step size that would take an exact gradient from the start to the optimum.
 func (h Hints) FullStep(batchSize int) float64 {
-	return 1 / h.Bias[0].Curvature / h.gradientScale(batchSize)
+	return 1 / h.Bias.Curvature / h.gradientScale(batchSize)
 }
 
 // FirstGradient returns the typical length of a batch's gradient at the start.
 func (h Hints) FirstGradient(batchSize int) float64 {
-	squared := 2 * h.Bias[0].Curvature * h.Bias[0].Excess
+	squared := 2 * h.Bias.Curvature * h.Bias.Excess
 	for _, m := range h.Noise {
 		squared += 2 * m.Curvature * m.Excess / float64(batchSize)
 	}
@@ -80,11 +82,11 @@ func PowerOfTwoAbove(v float64) float64 { return math.Exp2(math.Ceil(math.Log2(v
 
 // rounded keeps three digits of the measured hints, so that all processors plan alike.
 func (h Hints) rounded() Hints {
-	for _, modes := range [][]Mode{h.Bias, h.Noise} {
-		for i, m := range modes {
-			modes[i] = Mode{text.Significant(m.Curvature, 3), text.Significant(m.Excess, 3)}
-		}
+	round := func(m Mode) Mode { return Mode{text.Significant(m.Curvature, 3), text.Significant(m.Excess, 3)} }
+	for i := range h.Noise {
+		h.Noise[i] = round(h.Noise[i])
 	}
+	h.Bias, h.Residual = round(h.Bias), round(h.Residual)
 	h.Freedom = text.Significant(h.Freedom, 3)
 	return h
 }

@@ -57,11 +57,9 @@ func (c *Centroid) describe(h *Hints) {
 	defer p.oracle.release()
 	start := c.minLoss
 	if h.Start == StartIdentity {
-		var squared [1]float64
-		p.oracle.SquaredDistances(squared[:], c.optimum, origin(c.manifold))
-		start = squared[0]
+		start = p.squaredDistance(origin(c.manifold))
 	}
-	h.Centroid, h.Bias, h.Noise, h.Freedom = true, []Mode{{2, start / margin}}, []Mode{{2, c.minLoss / margin}}, 1
+	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, start / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if c.minLoss == 0 {
 		return
 	}
@@ -76,6 +74,9 @@ func (c *Centroid) describe(h *Hints) {
 		h.Noise = []Mode{{2, (1 - weight) * c.minLoss / margin}, {stiff, weight * 2 * c.minLoss / stiff / margin}}
 	}
 	h.Freedom = freedom(noises)
+	if h.Start == StartIdentity {
+		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.fullStepFrom(origin(c.manifold))) / margin}
+	}
 }
 
 // describeFromStart guesses from the curvature along the gradient at the origin, and from the noise there.
@@ -99,7 +100,7 @@ func describeFromStart(problem Problem, h *Hints) {
 	if !positive(start) {
 		start = unknownNoise
 	}
-	h.Bias, h.Noise, h.Freedom = []Mode{{curvature, start}}, []Mode{{curvature, noise}}, 1
+	h.Bias, h.Noise, h.Freedom = Mode{curvature, start}, []Mode{{curvature, noise}}, 1
 }
 
 // A probe looks at a problem around one point, on samples from all over its data.
@@ -131,6 +132,23 @@ func (p probe) hessianTimes(v []float64) []float64 {
 	p.oracle.gradients(there, y, p.samples)
 	p.oracle.Transports(there, y, p.x, there)
 	return floats.ScaleTo(there, 1/step, floats.SubTo(there, p.gradient, there))
+}
+
+func (p probe) squaredDistance(y []float64) float64 {
+	var squared [1]float64
+	p.oracle.SquaredDistances(squared[:], p.x, y)
+	return squared[0]
+}
+
+// fullStepFrom returns where Karcher's step leads from y. The probe's samples have their
+// own centroid, beside the probe's point, so it takes that offset back.
+func (p probe) fullStepFrom(y []float64) []float64 {
+	v := make([]float64, p.size)
+	p.oracle.gradients(v, y, p.samples)
+	p.oracle.Exps(y, y, floats.ScaleTo(v, -0.5, v))
+	p.oracle.Transports(v, p.x, y, p.gradient)
+	p.oracle.Exps(y, y, floats.ScaleTo(v, 0.5, v))
+	return y
 }
 
 // sampleGradients returns the gradient of each of the probe's samples.

@@ -106,35 +106,30 @@ func (l localSearch) near(c objective.Config, axes []axis) (candidates []objecti
 	return candidates
 }
 
-// aroundBest moves the best incumbents over all batch sizes. A schedule that is not far
-// behind may yet win, so those take turns.
+// aroundBest moves the best incumbents over all batch sizes. One that is not far behind
+// may yet win, so it picks among those, the better ones more often.
 func (l localSearch) aroundBest() []objective.Config {
-	best := l.best()
-	if best == nil {
+	ranking := l.ranking()
+	contenders := slices.DeleteFunc(slices.Clone(ranking), func(r *incumbent) bool { return r.value > contender*ranking[0].value })
+	if len(contenders) == 0 {
 		return nil
 	}
-	var contenders []*incumbent
-	for _, schedule := range l.space.schedules {
-		if r := l.bestOf(schedule); r != nil && r.value <= contender*best.value {
-			contenders = append(contenders, r)
-		}
-	}
-	r := contenders[l.rng.IntN(len(contenders))]
+	r := contenders[int(math.Pow(l.rng.Float64(), 2)*float64(len(contenders)))]
 	return l.eitherFirst(l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...))
 }
 
-// trades are the largest batches that would gain a little in about as many steps, or half
+// trades are the largest batches with which r would just beat the best, in about as many steps or half
 // or twice as many. With few steps, the two trade in whole numbers and no small move finds these.
 func (l localSearch) trades(r *incumbent) (candidates []objective.Config) {
 	if l.space.batch().isFixed() {
 		return nil
 	}
-	for _, gain := range []float64{0.12, 0.05, 0.02} {
+	for _, gain := range []float64{0.1, 0.04, 0.01} {
 		for _, factor := range []float64{1, 0.5, 0.7, 1.4, 2} {
 			p := r.Point
 			p.Steps = max(math.Round(factor*r.Steps), 1)
 			p.SFO *= p.Steps / r.Steps
-			b := math.Floor(float64(r.BatchSize) * (1 - gain) * r.value / l.model.criterion.Value(p))
+			b := math.Floor(float64(r.BatchSize) * (1 - gain) * l.best().value / l.model.criterion.Value(p))
 			candidates = append(candidates, l.atBatchSize(r.Config, int(l.space.batch().clamp(b))))
 		}
 	}

@@ -50,12 +50,9 @@ func newModel(s *space, criterion stats.Criterion) *model {
 // value. That is infinite if it would exceed bound.
 func (m *model) predict(c objective.Config, bound float64) guess {
 	h := m.space.hints
-	var room [8]float64
-	start, noise := room[:len(h.Bias)], room[4:][:len(h.Noise)]
-	for i, mode := range h.Bias {
-		start[i] = mode.Excess
-	}
-	p, before := objective.Point{Config: c}, max(m.quantile(start, noise), 2)
+	var room [4]float64
+	bias, residual, noise := h.Bias.Excess, 0.0, room[:len(h.Noise)]
+	p, before := objective.Point{Config: c}, max(bias, 2)
 	// The step size changes slowly, so later steps go in blocks.
 	for k, limit := 0, c.StepLimit(h.MaxSteps); k < limit && m.criterion.Cost(p) < bound; {
 		steps := min(1+k/12, limit-k)
@@ -63,15 +60,16 @@ func (m *model) predict(c objective.Config, bound float64) guess {
 		if h.Gradient == objective.GradientSum {
 			alpha *= b
 		}
-		for i, mode := range h.Bias {
-			start[i] *= contraction(alpha*mode.Curvature, steps)
+		bias, residual = bias*contraction(alpha*h.Bias.Curvature, steps), residual*contraction(alpha*h.Residual.Curvature, steps)
+		if k == 0 {
+			residual = h.Residual.Excess * math.Pow(alpha*h.Bias.Curvature, 2)
 		}
 		for i, mode := range h.Noise {
 			rate := alpha * mode.Curvature
 			level := mode.Excess / m.effectiveBatch(b, rate) * rate / (2 - rate) // where the excess would settle
 			noise[i] = level + (noise[i]-level)*contraction(rate, steps)
 		}
-		after, share := m.quantile(start, noise), 1.0
+		after, share := m.quantile(bias+residual, noise), 1.0
 		if after < 1 {
 			share = math.Log(before) / math.Log(before/max(after, 1e-9))
 		}
@@ -106,11 +104,8 @@ func (m *model) effectiveBatch(b, rate float64) float64 {
 
 // quantile returns that of the excess loss, as a noncentral chi-squared variable, after
 // Wilson and Hilferty.
-func (m *model) quantile(start, noise []float64) float64 {
-	var bias, variance float64
-	for _, excess := range start {
-		bias += excess
-	}
+func (m *model) quantile(bias float64, noise []float64) float64 {
+	var variance float64
 	for _, excess := range noise {
 		variance += excess
 	}
@@ -140,7 +135,8 @@ func (m *model) optimise(at cell) guess {
 	axes := slices.DeleteFunc(s.stepAxes(at.schedule), func(a axis) bool {
 		return !slices.ContainsFunc(rsgdParams, func(p objective.Param) bool { return p.Name == a.Name })
 	})
-	first := s.snap(objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: s.hints.FullStep(at.batch)}, exactDigits)
+	// Where one step suffices, the scan changes nothing, so the defaults must suit a few more.
+	first := s.snap(objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: s.hints.FullStep(at.batch)}.WithDefaults(1), exactDigits)
 	best := m.predict(first, math.Inf(1))
 	try := func(c objective.Config) (improved bool) {
 		if g := m.predict(c, best.value); g.value < best.value*(1-1e-4) {
@@ -148,7 +144,7 @@ func (m *model) optimise(at cell) guess {
 		}
 		return improved
 	}
-	m.scan(first, axes, 2+int(math.Pow(100, 1/float64(max(len(axes), 1)))), try)
+	m.scan(first, axes, 2+int(math.Pow(600, 1/float64(max(len(axes), 2)))), try)
 	for stride := 0.5; stride > 0.02 && !math.IsInf(best.value, 0); {
 		if !slices.ContainsFunc(compass(best.Config, axes, stride, true), try) {
 			stride /= 2

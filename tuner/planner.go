@@ -31,7 +31,9 @@ type observation struct {
 
 // A proposal is what the planner holds for one trial.
 type proposal struct {
-	config  objective.Config
+	config objective.Config
+	// steps is what the model expects of its cell at best, or zero if it expects a miss.
+	steps   float64
 	summary summary // of the trials that it was planned from
 }
 
@@ -93,7 +95,8 @@ func (p *planner) observe(o observation) {
 func (p *planner) extend() {
 	for ; needs(p.planned) <= p.observed; p.planned++ {
 		rng := rand.New(rand.NewPCG(p.seed, uint64(p.planned)))
-		p.proposals[p.planned] = &proposal{p.next(localSearch{p.summary, p.model, rng}), p.summary.clone()}
+		c := p.next(localSearch{p.summary, p.model, rng})
+		p.proposals[p.planned] = &proposal{c, p.model.guesses[cellOf(c)].Steps, p.summary.clone()}
 	}
 }
 

@@ -24,7 +24,7 @@ type fake struct {
 func (fake) Hints() objective.Hints {
 	return objective.Hints{
 		Method: objective.Method{}.WithDefaults(), Samples: 1000, Epsilon: 1, Freedom: 1000, Centroid: true,
-		Bias: []objective.Mode{{Curvature: 2, Excess: 1000}}, Noise: []objective.Mode{{Curvature: 2, Excess: 100}},
+		Bias: objective.Mode{Curvature: 2, Excess: 1000}, Noise: []objective.Mode{{Curvature: 2, Excess: 100}},
 	}
 }
 

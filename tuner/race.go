@@ -19,7 +19,10 @@ const (
 const firstHitPrecision = 0.6
 
 // A cell is left off the frontier if it costs dropRatio times the study's best.
-const dropRatio = 512
+const dropRatio = 4096
+
+// Below fewSteps, one step is more than a seventh of the cost.
+const fewSteps = 8
 
 // A race measures one configuration, rung by rung, on the seeds that all trials share.
 type race struct {
@@ -35,7 +38,7 @@ func (r *incumbent) expectedValue(runs int) float64 { return max(r.Rungs[runs], 
 // runs leave plausible.
 func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool, error)) (result, error) {
 	series, res := r.NewSeries(r.config, 0), result{Point: objective.Point{Config: r.config}, Rungs: map[int]float64{}}
-	for runs := r.Round(0); ; runs *= 4 {
+	for runs := r.Round(0); ; runs = r.nextRung(runs) {
 		if r.onlyScreens(runs) {
 			plausible, err := series.Screen(ctx, runs, r.limit(0).Steps)
 			if res.OracleCalls = series.Calls; plausible && err == nil {
@@ -62,10 +65,26 @@ func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool
 			res.Reason = beaten
 			return res, err
 		}
-		if r.isPrecise(res.Point, hopeful) {
-			return res, nil
+		if !r.isPrecise(res.Point, hopeful) {
+			continue
+		}
+		// With few steps, one fewer is a large gain, and worth more runs while it is plausible.
+		again := r.ByShare() && res.Steps > 1 && res.Steps < fewSteps && runs < 1024
+		if again {
+			again, err = r.NewSeries(r.config, 0).Screen(ctx, runs, int(res.Steps)-1)
+		}
+		if !again || err != nil {
+			return res, err
 		}
 	}
+}
+
+// nextRung has four times the runs, or only those that a cell needs.
+func (r race) nextRung(runs int) int {
+	if needed := r.Round(r.RunsFor(objective.Point{}, cellPrecision)); r.ByShare() && runs < needed {
+		return min(4*runs, needed)
+	}
+	return min(4*runs, stats.MostRuns)
 }
 
 // onlyScreens reports whether so many runs are too few to settle a trial between the
@@ -76,12 +95,12 @@ func (r race) onlyScreens(runs int) bool {
 	return r.ByShare() && !r.summary.space.onGrid(at.batch) && r.summary.toBeat(at) != nil && !r.enough(objective.Point{Runs: runs}, bestPrecision)
 }
 
-// enough reports whether a point's runs are nearer to those that a precision needs than the next rung's.
+// enough reports whether a point has about the runs that a precision needs.
 func (r race) enough(p objective.Point, precision float64) bool {
 	if !r.ByShare() {
 		precision *= firstHitPrecision
 	}
-	return 4*p.Runs > stats.MostRuns || 2*float64(p.Runs) >= r.RunsFor(p, precision)
+	return 2*p.Runs > stats.MostRuns || 1.5*float64(p.Runs) >= r.RunsFor(p, precision)
 }
 
 // losses spares large data a pass for each rung.
@@ -106,12 +125,18 @@ func (r race) limit(runs int) stats.Limit {
 	if best := r.summary.best(); best != nil {
 		limit = stats.GiveUpLimit(best.Point, r.config.BatchSize, dropRatio)
 	}
-	if len(r.summary.space.stepAxes(r.config.Schedule)) > 0 {
-		// The cell has other things to try. Allow many times what noise and step size account
-		// for, and more after each miss. Starting over keeps a cell that always misses cheap.
-		expected := r.Hints.NoiseRatio()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha + 1
-		limit.Steps = int(min(16*expected*math.Pow(4, float64(r.summary.misses[cellOf(r.config)]%6)), 1<<30))
+	// Allow many times the expected steps, and more after each miss. Starting over keeps a
+	// cell that always misses cheap. A cell with nothing else to try has just one chance.
+	expected, misses := r.steps, r.summary.misses[cellOf(r.config)]%4
+	if expected == 0 {
+		expected = r.Hints.NoiseRatio()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha
 	}
+	if len(r.summary.space.stepAxes(r.config.Schedule)) == 0 {
+		if misses = 1; !r.ByShare() {
+			return limit
+		}
+	}
+	limit.Steps = int(min(4*(expected+2)*math.Pow(4, float64(misses)), 1<<30))
 	return limit
 }
 
@@ -129,8 +154,8 @@ func (r race) whyNotMet(s *stats.Series, runs int) string {
 
 // isPrecise reports whether the trial has had runs enough.
 func (r race) isPrecise(p objective.Point, hopeful float64) bool {
-	if r.ByShare() && p.ReachedCI[0] >= r.Confidence {
-		return true // The share has leapt past the confidence in one step.
+	if r.ByShare() && p.Steps == 1 && p.ReachedCI[0] >= r.Confidence {
+		return true // More runs could change nothing.
 	}
 	if best := r.summary.best(); best == nil || hopeful <= best.value {
 		return r.enough(p, bestPrecision)

@@ -103,12 +103,12 @@ func (s summary) bestOf(schedules ...string) *incumbent {
 func (s summary) best() *incumbent { return s.bestOf(s.space.schedules...) }
 
 // toBeat returns the incumbent that a trial must beat, or nil. Between the
-// frontier's batch sizes, only a new best for the whole schedule is of use.
+// frontier's batch sizes, only a new best for the whole study is of use.
 func (s summary) toBeat(at cell) *incumbent {
 	if s.space.onGrid(at.batch) {
 		return s.incumbents[at]
 	}
-	return s.bestOf(at.schedule)
+	return s.best()
 }
 
 // effortShare is that of a configuration with such a cost. It keeps the most expensive

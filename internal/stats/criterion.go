@@ -32,16 +32,22 @@ func (c Criterion) Holds(p objective.Point) bool {
 // quorum returns how many of so many runs must be below the target. It is their share
 // Confidence, or more where few runs would reach that by luck more than one time in ten.
 func (c Criterion) quorum(runs int) int {
-	n, least := float64(runs), c.Confidence-c.tolerance()
-	byLuck := least + distuv.UnitNormal.Quantile(0.9)*math.Sqrt(least*(1-least)/n)
+	n := float64(runs)
+	byLuck := c.Confidence - c.tolerance() + c.luck()/math.Sqrt(n)
 	return min(int(math.Ceil(n*max(c.Confidence, byLuck)-1e-9)), runs)
+}
+
+// luck is how far the least tolerable share is exceeded one time in ten, times the root of the runs.
+func (c Criterion) luck() float64 {
+	least := c.Confidence - c.tolerance()
+	return distuv.UnitNormal.Quantile(0.9) * math.Sqrt(least*(1-least))
 }
 
 // Under a budget the cost is flat in the batch size up to the critical one, and the least
 // of a flat, noisy curve is chance. So a near tie goes to the fewer steps. Where
 // K = a + c/b, cost x K^stepExponent is least where the cost is that share above its least.
 const (
-	stepExponent = 0.07
+	stepExponent = 0.1
 	nearTie      = 1.1
 )
 

@@ -46,7 +46,10 @@ func (m Meter) RunsFor(pilot objective.Point, precision float64) float64 {
 		// K is inversely proportional to a quantile of the excess loss.
 		excess := distuv.ChiSquared{K: m.Hints.Freedom}
 		q := excess.Quantile(m.Confidence)
-		return m.Confidence * (1 - m.Confidence) / math.Pow(q*excess.Prob(q)*precision, 2)
+		share := precision * q * excess.Prob(q) // the error in the share that moves K so far
+		spread := math.Sqrt(m.Confidence * (1 - m.Confidence))
+		// With few runs, the quorum's margin adds to that error.
+		return math.Pow(max(spread/share, (spread+m.luck())/(share+m.tolerance())), 2)
 	}
 	// At least enough to show one more step in one run.
 	return max(float64(pilot.Runs)*math.Pow(StandardError(pilot)/max(pilot.SFO, 1)/precision, 2), 1/(max(pilot.Steps, 1)*precision))
@@ -163,17 +166,20 @@ func (m Meter) Confirm(ctx context.Context, chosen objective.Point, runs int) (o
 		err := s.Grow(ctx, runs, m.losses(runs), Limit{})
 		return s.Point, err
 	}
-	const attempts = 3
-	for attempt, first, steps := 1, FirstFreshRun, int(chosen.Steps); ; attempt, first = attempt+1, first+runs {
-		p, err := m.atSteps(ctx, chosen.Config, first, steps, runs)
-		if err != nil || m.Holds(p) || attempt == attempts {
-			return p, err
-		}
-		later := m.NewSeries(chosen.Config, first)
-		err = later.run(ctx, objective.Runs{Count: runs, Quorum: m.quorum(runs), MinSteps: steps, MaxSteps: 2*steps + 2}, true)
-		if err != nil || !later.Met {
-			return p, err
-		}
-		steps = int(later.Steps)
+	first, steps := FirstFreshRun, int(chosen.Steps)
+	p, err := m.atSteps(ctx, chosen.Config, first, steps, runs)
+	if first += runs; err == nil && !m.Holds(p) && p.ReachedCI[1] > m.Confidence-m.tolerance() && runs < MostRuns {
+		runs = min(4*runs, MostRuns) // The shortfall may be chance.
+		p, err = m.atSteps(ctx, chosen.Config, first, steps, runs)
+		first += runs
 	}
+	if err != nil || m.Holds(p) {
+		return p, err
+	}
+	later := m.NewSeries(chosen.Config, first)
+	err = later.run(ctx, objective.Runs{Count: runs, Quorum: m.quorum(runs), MinSteps: steps + 1, MaxSteps: 2*steps + 2}, true)
+	if err != nil || !later.Met {
+		return p, err
+	}
+	return m.atSteps(ctx, chosen.Config, first+runs, int(later.Steps), runs)
 }
