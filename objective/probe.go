@@ -73,7 +73,7 @@ func (c *Centroid) describe(h *Hints) {
 		// One sample's gradient has the variance 4 f*, and a Newton step turns a variance v into the excess v/2h.
 		h.Noise = []Mode{{2, (1 - weight) * c.minLoss / margin}, {stiff, weight * 2 * c.minLoss / stiff / margin}}
 	}
-	h.Freedom = freedom(noises)
+	h.Freedom = freedom(noises, c.Len())
 	if h.Start == StartIdentity {
 		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.fullStepFrom(origin(c.manifold))) / margin}
 	}
@@ -173,19 +173,22 @@ func (p probe) curvatureMoments(gradients [][]float64) (mean, square float64) {
 	return mean / total, square / total
 }
 
-// freedom returns tr(C)² / tr(C²), for the covariance C of the gradients. It takes the latter from random pairs.
-func freedom(gradients [][]float64) float64 {
+// freedom returns tr(C)² / tr(C²), for the covariance C of all the samples' gradients, from
+// some of them. The latter is the mean squared product of a pair, and one pair in so many
+// samples is a gradient with itself.
+func freedom(gradients [][]float64, samples int) float64 {
 	const partners = 16
-	var trace, squares float64
+	var trace, own, others float64
 	n, random := len(gradients), newStream(0, 0)
-	for _, g := range gradients {
-		trace += floats.Dot(g, g) / float64(n)
+	for i, g := range gradients {
+		square := floats.Dot(g, g)
+		trace, own = trace+square/float64(n), own+square*square/float64(n)
 		for range partners {
-			product := floats.Dot(g, gradients[random.below(n)])
-			squares += product * product / float64(n*partners)
+			product := floats.Dot(g, gradients[(i+1+random.below(n-1))%n])
+			others += product * product / float64(n*partners)
 		}
 	}
-	if ratio := trace * trace / squares; ratio > 1 {
+	if ratio := trace * trace / (others + (own-others)/float64(samples)); ratio > 1 {
 		return min(ratio, float64(len(gradients[0])))
 	}
 	return 1

@@ -90,8 +90,10 @@ func newTaylor(c *Centroid, b *bounds) *taylor {
 		second: 1.5 * b.rootCurvature * (b.stretch - 1),
 		third:  1.5 * b.rootCurvature * b.rootCurvature * ((b.stretch-1)*2/3 + b.stretch/6),
 	}
-	const longestPass = 0.3 // seconds, since nothing interrupts these
-	if c.size > largestQuadratic || float64(c.Len())*gradientSeconds(c.size) > longestPass {
+	// Nothing interrupts these passes, and applying the Hessian must be far quicker than one.
+	const longestPass, secondsAnEntry = 0.3, 1e-9
+	pass := float64(c.Len()) * gradientSeconds(c.size)
+	if c.size > largestQuadratic || pass > longestPass || c.size > largestCubic && pass < 4*secondsAnEntry*float64(c.size*c.size) {
 		return t
 	}
 	// The step balances the truncation and the noise in the highest derivative.

@@ -65,15 +65,8 @@ func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool
 			res.Reason = beaten
 			return res, err
 		}
-		if !r.isPrecise(res.Point, hopeful) {
-			continue
-		}
-		// With few steps, one fewer is a large gain, and worth more runs while it is plausible.
-		again := r.ByShare() && res.Steps > 1 && res.Steps < fewSteps && runs < 1024
-		if again {
-			again, err = r.NewSeries(r.config, 0).Screen(ctx, runs, int(res.Steps)-1)
-		}
-		if !again || err != nil {
+		settled, err := r.isSettled(ctx, series, hopeful)
+		if res.OracleCalls = series.Calls; settled || err != nil {
 			return res, err
 		}
 	}
@@ -152,13 +145,20 @@ func (r race) whyNotMet(s *stats.Series, runs int) string {
 	return givenUp
 }
 
-// isPrecise reports whether the trial has had runs enough.
-func (r race) isPrecise(p objective.Point, hopeful float64) bool {
-	if r.ByShare() && p.Steps == 1 && p.ReachedCI[0] >= r.Confidence {
-		return true // More runs could change nothing.
-	}
+// isSettled reports whether the trial has had runs enough.
+func (r race) isSettled(ctx context.Context, s *stats.Series, hopeful float64) (bool, error) {
+	precision := cellPrecision / math.Sqrt(r.summary.effortShare(s.SFO))
 	if best := r.summary.best(); best == nil || hopeful <= best.value {
-		return r.enough(p, bestPrecision)
+		precision = bestPrecision
 	}
-	return r.enough(p, cellPrecision/math.Sqrt(r.summary.effortShare(p.SFO)))
+	settled := r.enough(s.Point, precision)
+	if !r.ByShare() || s.Steps >= fewSteps || r.enough(s.Point, bestPrecision) {
+		return settled, nil
+	}
+	// With few steps, more runs pay only while the share at K or at K-1 is in doubt.
+	if !settled && s.ReachedCI[0] < r.Confidence {
+		return false, nil
+	}
+	sooner, err := s.MayHoldSooner(ctx)
+	return !sooner, err
 }

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"sync"
@@ -63,8 +64,16 @@ func (s *Search) Trials() int {
 	return int(min(float64(budget), size))
 }
 
-// rounds returns how often each cell is visited by default.
-func (s *Search) rounds() int { return 6 }
+// rounds returns how often each cell is visited by default. The model is of RSGD on a
+// centroid under a budget, with replacement. There its first guesses are close, so
+// expensive gradients need few more.
+func (s *Search) rounds() int {
+	h := s.meter.Hints
+	if !h.Centroid || !s.meter.ByShare() || h.Sampling != objective.SamplingIID || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD {
+		return 9
+	}
+	return int(min(max(4e-6/h.GradientSeconds+1, 2), 6))
+}
 
 // Needs returns how many of the study's first trials must have finished before
 // trial n can start. Objective waits for them; a scheduler can ask beforehand.

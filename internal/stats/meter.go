@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -111,6 +112,21 @@ func (s *Series) Screen(ctx context.Context, count, steps int) (bool, error) {
 	s.outcomes = nil
 	err := s.run(ctx, objective.Runs{Count: count, Quorum: int(quorum), MinSteps: steps, MaxSteps: steps}, true)
 	return s.Runs == count, err
+}
+
+// MayHoldSooner reports whether the series' runs leave it plausible that K is one step less.
+func (s *Series) MayHoldSooner(ctx context.Context) (plausible bool, err error) {
+	other := s.meter.NewSeries(s.Config, s.first)
+	defer func() { s.Calls += other.Calls }()
+	if s.Steps < 2 {
+		return false, nil
+	}
+	for _, count := range slices.Compact([]int{FirstRung, s.Runs}) {
+		if plausible, err = other.Screen(ctx, count, int(s.Steps)-1); !plausible || err != nil {
+			break
+		}
+	}
+	return plausible, err
 }
 
 // run adds the runs that the series lacks.
