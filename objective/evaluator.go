@@ -19,7 +19,7 @@ type Runs struct {
 	Seed         uint64
 	First, Count int
 	// Quorum, if positive, ends all the runs together, at the first step at which so many
-	// of them are below the target. Past 50 steps, it looks every 2% of them.
+	// of them are below the target. Past 50 steps, it looks every 2% of them, and after each epoch.
 	Quorum int
 	// MinSteps is the first step at which a loss is looked at.
 	MinSteps int

@@ -25,6 +25,9 @@ type Hints struct {
 	Freedom float64
 	// Centroid means that all this was measured at a centroid, and is not a guess from the start.
 	Centroid bool
+	// LongSteps means that the optimiser deals with noise itself, so its steps need not
+	// decay. With VarianceReduced, its noise vanishes. See [Hints.For].
+	LongSteps, VarianceReduced bool
 }
 
 // A Mode is the part of an excess loss that lies along directions of one curvature.
@@ -36,6 +39,14 @@ func (h Hints) NoiseRatio() (ratio float64) {
 		ratio += m.Excess
 	}
 	return ratio
+}
+
+// SamplesNeeded is the noise ratio, but at most a few epochs where those can cancel the noise.
+func (h Hints) SamplesNeeded() float64 {
+	if h.VarianceReduced || h.Sampling != SamplingIID {
+		return min(h.NoiseRatio(), 8*float64(h.Samples))
+	}
+	return h.NoiseRatio()
 }
 
 // FullStep returns the step size that would take an exact gradient from the start to the optimum.
@@ -69,7 +80,10 @@ func (h Hints) batchSizes() (low, high float64) {
 	if h.Sampling != SamplingIID {
 		high = min(high, float64(h.Samples))
 	}
-	low = PowerOfTwoAbove(max(4*h.NoiseRatio()/float64(h.MaxSteps), 1))
+	if h.VarianceReduced { // A step should cost less than a snapshot.
+		high = min(high, PowerOfTwoAbove(float64(h.Samples)/8))
+	}
+	low = PowerOfTwoAbove(max(4*h.SamplesNeeded()/float64(h.MaxSteps), 1))
 	return max(min(low, math.Floor(high/32)), 1), high
 }
 

@@ -14,6 +14,8 @@ type optimizer struct {
 	vectors, scalars int
 	// averages means that a run's result is its first vector, a point, and not its iterate.
 	averages bool
+	// reducesVariance means that its noise vanishes with the error, as in SVRG.
+	reducesVariance bool
 	// formula is step for people, with g for the batch's gradient, a for the step size,
 	// Move for the retraction and {name} for a parameter.
 	formula string
@@ -52,6 +54,16 @@ func (c Config) optimizer() *optimizer {
 		}
 	}
 	return &optimizer{}
+}
+
+// For returns the hints as they bear on an optimiser.
+func (h Hints) For(optimizer string) Hints {
+	o := Config{Optimizer: optimizer}.optimizer()
+	h.LongSteps, h.VarianceReduced = o.averages || o.reducesVariance, o.reducesVariance
+	if h.VarianceReduced { // K then grows only with the logarithm of the excess loss, so it varies little.
+		h.Freedom = max(h.Freedom, 100)
+	}
+	return h
 }
 
 // Adapted takes step sizes that suit RSGD, and returns a first guess for the

@@ -19,7 +19,7 @@ func (e Experiment) runToQuorum(ctx context.Context, c Config, runs Runs, outcom
 	verdicts, targets := make([]verdict, runs.Count), slices.Repeat([]float64{e.Epsilon}, runs.Count)
 	var results []float64
 
-	for k := min(runs.MinSteps, limit); ; k = min(k+1+k/50, limit) {
+	for k := min(runs.MinSteps, limit); ; k = min(lead.nextLook(), limit) {
 		if err := advanceAll(ctx, cohorts, k, runs.Workers); err != nil {
 			return err
 		}
@@ -46,6 +46,16 @@ func (e Experiment) runToQuorum(ctx context.Context, c Config, runs Runs, outcom
 		}
 		return ctx.Err()
 	}
+}
+
+// nextLook returns the next step at which a quorum is looked for. Without replacement the
+// loss dips sharply at the end of an epoch, so none of those is skipped.
+func (g *cohort) nextLook() int {
+	skip := g.steps / 50
+	if g.method.Sampling != SamplingIID {
+		skip = min(skip, (g.samples-g.position-1)/g.config.BatchAt(g.steps))
+	}
+	return g.steps + 1 + skip
 }
 
 var statuses = [...]Status{below: Reached, above: OutOfSteps, diverged: Diverged}

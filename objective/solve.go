@@ -101,7 +101,8 @@ func (c *Centroid) meanLog(ctx context.Context, x []float64, workers int) ([]flo
 // meanOverData makes one pass, in which sum adds up a share of the points. The shares
 // and their order are fixed, so the result is the same for any number of workers.
 func (c *Centroid) meanOverData(ctx context.Context, workers int, sum func(*centroidOracle, []float64) []float64) ([]float64, error) {
-	const mostShares, lanes = 64, 16
+	const mostShares = 64
+	lanes := min(16, samplesInASlice(c.size)/64+1) // The largest matrices share no lanes.
 	shares := slices.Collect(slices.Chunk(c.points, (c.Len()/(mostShares*lanes)+1)*lanes*c.size))
 	sums := make([][]float64, len(shares))
 	err := parallel.For(ctx, len(shares), workers, func(i int) error {

@@ -10,7 +10,7 @@ import (
 const SVRG = "svrg"
 
 var svrg = optimizer{
-	name: SVRG, vectors: 2,
+	name: SVRG, vectors: 2, reducesVariance: true,
 	formula: "x = Move(x, -a (g - T(g_s - G_s))), where s is x as it was at the last multiple of {inner} steps, " +
 		"g_s and G_s are the batch's and the full gradient at s, and T transports from s to x",
 	params: []Param{{
@@ -29,9 +29,14 @@ var svrg = optimizer{
 		floats.Sub(g, noise)
 		runs.move(-c.StepSize(k), g)
 	},
-	// The noise vanishes with the error, so the steps can stay long, and few are needed.
+	// Unless one exact step is enough, it takes steps that the stiffest curvature allows,
+	// shorter for a noisier batch, and as many as undo most of a snapshot's error.
 	adapt: func(c Config, h Hints) Config {
-		c.Alpha, c.Inner = h.FullStep(c.BatchSize), cmp.Or(c.Inner, 4)
+		share := 1.0
+		if b := float64(c.BatchSize); h.Residual.Excess > 1 {
+			share = h.Bias.Curvature / h.Noise[len(h.Noise)-1].Curvature * b / (b + 3)
+		}
+		c.Alpha, c.Inner = share*h.FullStep(c.BatchSize), cmp.Or(c.Inner, int(4/share))
 		return c
 	},
 }

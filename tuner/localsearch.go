@@ -16,6 +16,9 @@ type localSearch struct {
 	rng   *rand.Rand
 }
 
+// A cell is left off the frontier after mostMisses trials that miss a target which others reach.
+const mostMisses = 4
+
 // candidates are a cell's, or those of the study's best for the zero cell.
 func (l localSearch) candidates(at cell) []objective.Config {
 	if at == (cell{}) {
@@ -23,8 +26,8 @@ func (l localSearch) candidates(at cell) []objective.Config {
 	}
 	guess, held := l.model.guess(at).Config, l.incumbents[at]
 	switch {
-	case held == nil && l.best() != nil && l.rng.IntN(1+l.misses[at]) > 1:
-		return nil // It keeps missing the target, where others reach it.
+	case held == nil && l.best() != nil && l.misses[at] >= mostMisses:
+		return nil
 	case held == nil:
 		return slices.Concat([]objective.Config{guess}, l.fromNeighbours(at), l.stepSizes(guess))
 	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):

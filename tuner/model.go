@@ -128,7 +128,7 @@ func (m *model) guess(at cell) guess {
 	return g
 }
 
-// optimise scans a coarse grid, and refines its best by compass search.
+// optimise finds what suits RSGD in a cell, and adapts that to the optimiser.
 func (m *model) optimise(at cell) guess {
 	s := m.space
 	rsgdParams := objective.Config{Schedule: at.schedule, Warmup: 1, Stage: 1}.Params()
@@ -137,18 +137,11 @@ func (m *model) optimise(at cell) guess {
 	})
 	// Where one step suffices, the scan changes nothing, so the defaults must suit a few more.
 	first := s.snap(objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: s.hints.FullStep(at.batch)}.WithDefaults(1), exactDigits)
-	best := m.predict(first, math.Inf(1))
-	try := func(c objective.Config) (improved bool) {
-		if g := m.predict(c, best.value); g.value < best.value*(1-1e-4) {
-			best, improved = g, true
-		}
-		return improved
-	}
-	m.scan(first, axes, 2+int(math.Pow(600, 1/float64(max(len(axes), 2)))), try)
-	for stride := 0.5; stride > 0.02 && !math.IsInf(best.value, 0); {
-		if !slices.ContainsFunc(compass(best.Config, axes, stride, true), try) {
-			stride /= 2
-		}
+	var best guess
+	if s.hints.LongSteps {
+		best = guess{objective.Point{Config: slowestDecay(first, axes)}, math.Inf(1)}
+	} else {
+		best = m.minimise(first, axes)
 	}
 	for _, a := range s.stepAxes(at.schedule) { // The optimiser chooses its own.
 		if !slices.ContainsFunc(axes, func(b axis) bool { return a.Name == b.Name }) {
@@ -157,6 +150,41 @@ func (m *model) optimise(at cell) guess {
 	}
 	best.Config = best.Adapted(s.hints)
 	return best
+}
+
+// minimise scans a coarse grid, and refines its best by compass search.
+func (m *model) minimise(first objective.Config, axes []axis) guess {
+	best := m.predict(first, math.Inf(1))
+	try := func(c objective.Config) (improved bool) {
+		if g := m.predict(c, best.value); g.value < best.value*(1-1e-4) {
+			best, improved = g, true
+		}
+		return improved
+	}
+	const gridSize = 600
+	m.scan(first, axes, 2+int(math.Pow(gridSize, 1/float64(max(len(axes), 2)))), try)
+	for stride := 0.5; stride > 0.02 && !math.IsInf(best.value, 0); {
+		if !slices.ContainsFunc(compass(best.Config, axes, stride, true), try) {
+			stride /= 2
+		}
+	}
+	return best
+}
+
+// slowestDecay puts each parameter but alpha at the end of its range that keeps the steps longest.
+func slowestDecay(c objective.Config, axes []axis) objective.Config {
+	const later = 16
+	for _, a := range axes {
+		low, high := c.With(a.Param, a.Low), c.With(a.Param, a.High)
+		switch {
+		case a.Name == objective.Alpha.Name:
+		case low.StepLimit(later+1) <= later || high.StepSize(later) > low.StepSize(later):
+			c = high
+		default:
+			c = low
+		}
+	}
+	return c
 }
 
 // scan tries so many values on each axis, and also the one that c has.

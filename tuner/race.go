@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sort"
@@ -17,9 +18,6 @@ const (
 
 // A mean first hit is cheap to measure, and its minimum is flat.
 const firstHitPrecision = 0.6
-
-// A cell is left off the frontier if it costs dropRatio times the study's best.
-const dropRatio = 4096
 
 // Below fewSteps, one step is more than a seventh of the cost.
 const fewSteps = 8
@@ -38,6 +36,13 @@ func (r *incumbent) expectedValue(runs int) float64 { return max(r.Rungs[runs], 
 // runs leave plausible.
 func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool, error)) (result, error) {
 	series, res := r.NewSeries(r.config, 0), result{Point: objective.Point{Config: r.config}, Rungs: map[int]float64{}}
+	if r.scouts() {
+		scout, err := r.Scout(ctx, r.config, r.limit(1))
+		if series.Calls = scout.Calls; !scout.Met || err != nil {
+			res.OracleCalls, res.Reason, res.LastStep = scout.Calls, r.whyNotMet(scout, 1), scout.LastStep
+			return res, err
+		}
+	}
 	for runs := r.Round(0); ; runs = r.nextRung(runs) {
 		if r.onlyScreens(runs) {
 			plausible, err := series.Screen(ctx, runs, r.limit(0).Steps)
@@ -116,21 +121,43 @@ func (r race) limit(runs int) stats.Limit {
 	}
 	var limit stats.Limit
 	if best := r.summary.best(); best != nil {
-		limit = stats.GiveUpLimit(best.Point, r.config.BatchSize, dropRatio)
+		limit = stats.GiveUpLimit(best.Point, r.config.BatchSize, r.dropRatio())
 	}
-	// Allow many times the expected steps, and more after each miss. Starting over keeps a
-	// cell that always misses cheap. A cell with nothing else to try has just one chance.
-	expected, misses := r.steps, r.summary.misses[cellOf(r.config)]%4
-	if expected == 0 {
-		expected = r.Hints.NoiseRatio()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha
-	}
+	// Allow many times what is expected, and more after each miss. Starting over keeps a
+	// study that always misses cheap. A cell with nothing else to try has just one chance.
+	times := 4 * math.Pow(4, float64(r.summary.misses[cellOf(r.config)]%mostMisses))
 	if len(r.summary.space.stepAxes(r.config.Schedule)) == 0 {
-		if misses = 1; !r.ByShare() {
+		if times = 16; !r.ByShare() {
 			return limit
 		}
 	}
-	limit.Steps = int(min(4*(expected+2)*math.Pow(4, float64(misses)), 1<<30))
+	steps := r.steps
+	if steps == 0 {
+		steps = r.Hints.SamplesNeeded()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha
+	}
+	limit.Steps = int(min(times*(steps+2), 1<<30))
+	if r.Hints.VarianceReduced { // Snapshots take most of the cost.
+		limit.Cost = min(cmp.Or(limit.Cost, math.Inf(1)), times*8*float64(r.Hints.Samples))
+	}
 	return limit
+}
+
+// dropRatio is how many times the best's cost a cell may have, and still be on the frontier.
+// One first hit is cheap to try, and a quorum is not.
+func (r race) dropRatio() float64 {
+	if r.ByShare() {
+		return 32
+	}
+	return 4096
+}
+
+// scouts reports whether one run should go first, because the model doubts that any will reach the target.
+func (r race) scouts() bool {
+	if r.Deterministic || r.summary.toBeat(cellOf(r.config)) != nil {
+		return false
+	}
+	limit := r.limit(1)
+	return r.steps == 0 || limit.Cost > 0 && r.steps*float64(r.config.BatchSize) > limit.Cost
 }
 
 func (r race) whyNotMet(s *stats.Series, runs int) string {
@@ -152,12 +179,13 @@ func (r race) isSettled(ctx context.Context, s *stats.Series, hopeful float64) (
 		precision = bestPrecision
 	}
 	settled := r.enough(s.Point, precision)
-	if !r.ByShare() || s.Steps >= fewSteps || r.enough(s.Point, bestPrecision) {
+	switch {
+	case !r.ByShare() || r.enough(s.Point, bestPrecision):
 		return settled, nil
-	}
-	// With few steps, more runs pay only while the share at K or at K-1 is in doubt.
-	if !settled && s.ReachedCI[0] < r.Confidence {
+	case !settled && s.ReachedCI[0] < r.Confidence: // Otherwise the share has leapt past it in one step.
 		return false, nil
+	case s.Steps >= fewSteps:
+		return true, nil
 	}
 	sooner, err := s.MayHoldSooner(ctx)
 	return !sooner, err

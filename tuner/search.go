@@ -40,6 +40,7 @@ func New(p objective.Problem, spec Spec) (*Search, error) {
 func newSearch(e objective.Evaluator, spec Spec) *Search {
 	spec = spec.WithPreset()
 	meter := stats.NewMeter(e, spec.Rule, spec.Seed)
+	meter.Hints = meter.Hints.For(spec.Optimizer)
 	return &Search{spec: spec, meter: meter, space: newSpace(spec, meter.Hints), stopped: map[int]time.Time{}}
 }
 

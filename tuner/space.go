@@ -56,6 +56,10 @@ func newSpace(spec Spec, h objective.Hints) *space {
 	if len(s.grid) == 0 {
 		s.grid = slices.Compact([]int{int(batch.Low), int(batch.High)})
 	}
+	// A whole epoch has no noise, which can make it by far the cheapest.
+	if h.Sampling != objective.SamplingIID && int(batch.High) == h.Samples {
+		s.grid = slices.Compact(append(s.grid, h.Samples))
+	}
 	return s
 }
 

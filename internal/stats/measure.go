@@ -7,17 +7,21 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
-// Pilot gives a first idea of a configuration's K, and whether it has one. It starts with
-// one run, since a configuration that never dips below the target has no K under any rule.
+// Scout makes one run to its first hit. A configuration that never dips below the target has no K under any rule.
+func (m Meter) Scout(ctx context.Context, c objective.Config, limit Limit) (*Series, error) {
+	m.Stop = objective.StopFirstHit
+	s := m.NewSeries(c, 0)
+	return s, s.Grow(ctx, 1, 0, limit)
+}
+
+// Pilot gives a first idea of a configuration's K, and whether it has one.
 func (m Meter) Pilot(ctx context.Context, c objective.Config, limit Limit) (*Series, error) {
-	firstHit := m
-	firstHit.Stop = objective.StopFirstHit
-	s := firstHit.NewSeries(c, 0)
-	if err := s.Grow(ctx, 1, 0, limit); err != nil || !s.Met || !m.ByShare() {
+	s, err := m.Scout(ctx, c, limit)
+	if err != nil || !s.Met || !m.ByShare() {
 		return s, err
 	}
 	// A dip can come by luck, long before enough noise has been averaged away.
-	limit.Steps = int(min(64*max(s.Steps, m.Hints.NoiseRatio()/float64(c.BatchSize), 1), float64(m.Hints.MaxSteps)))
+	limit.Steps = int(min(64*max(s.Steps, m.Hints.SamplesNeeded()/float64(c.BatchSize), 1), float64(m.Hints.MaxSteps)))
 	s = m.NewSeries(c, 0)
 	return s, s.Grow(ctx, m.Round(0), 0, limit)
 }
