@@ -46,7 +46,8 @@ func (d *daemon) reportConfig(ctx context.Context, worker *store.Worker, outcome
 	var rejections []store.Rejection
 	rejected := map[string]bool{}
 	for _, o := range outcomes {
-		if rejected[o.study] = o.rejection != nil; rejected[o.study] {
+		// The unnamed studies of a comparison share their place.
+		if rejected[o.study] = rejected[o.study] || o.rejection != nil; o.rejection != nil {
 			d.log.Error().Err(o.rejection).Str("study", o.study).Msg("rejected from the config")
 			rejections = append(rejections, store.Rejection{Study: o.study, Reason: o.rejection.Error()})
 		}

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -49,15 +50,17 @@ func parseStudies(text []byte) (studies []configured, err error) {
 	}
 	lines := map[string]int{}
 	for _, node := range list {
-		study, err := parseStudy(node)
+		specs, data, err := parseEntry(node)
 		if err != nil {
 			return nil, err
 		}
-		if first, taken := lines[study.spec.Name]; taken && study.spec.Name != "" {
-			return nil, errorAt(node, "study %s is already defined at line %d: give each its own name", study.spec.Name, first)
+		for _, spec := range specs {
+			if first, taken := lines[spec.Name]; taken && spec.Name != "" {
+				return nil, errorAt(node, "study %s is already defined at line %d: give each its own name", spec.Name, first)
+			}
+			lines[spec.Name] = node.Line
+			studies = append(studies, configured{spec, data, node.Line})
 		}
-		lines[study.spec.Name] = node.Line
-		studies = append(studies, study)
 	}
 	return studies, nil
 }
@@ -114,27 +117,28 @@ func entries(mapping *yaml.Node, expected string) (list []entry, err error) {
 	return list, nil
 }
 
-func parseStudy(node *yaml.Node) (study configured, err error) {
+// parseEntry returns one study, or those of a comparison.
+func parseEntry(node *yaml.Node) (specs []tuner.Spec, data paths, err error) {
 	settings, err := entries(node, `a study is a set of keys and values, such as "study: NAME" and "data: FILE"`)
 	if err != nil {
-		return study, err
+		return nil, nil, err
 	}
-	study.line = node.Line
-	fields := specFields(&study.spec)
-	fields["data"] = &study.paths
+	var plan compare.Plan
+	fields := planFields(&plan)
+	fields["data"] = &data
 	for _, s := range settings {
 		field, known := fields[s.key.Value]
 		if !known {
-			return study, errorAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return nil, nil, errorAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		if err := setField(field, s.value); err != nil {
-			return study, errorAt(s.key, "%s: %w", s.key.Value, err)
+			return nil, nil, errorAt(s.key, "%s: %w", s.key.Value, err)
 		}
 	}
-	if err := study.spec.Validate(); err != nil {
-		return study, lineError{node.Line, err}
+	if specs, err = plan.Specs(); err != nil {
+		return nil, nil, lineError{node.Line, err}
 	}
-	return study, nil
+	return specs, data, nil
 }
 
 // paths is one path or a list of them.
@@ -171,7 +175,9 @@ func setField(field any, value *yaml.Node) error {
 		// An unfilled template must not become a study of the built-in data.
 		return errors.New("the value is missing: give one, or write null for the default")
 	}
-	switch field.(type) {
+	switch field := field.(type) {
+	case *targets:
+		return field.set(value)
 	case *string, *paths:
 	default:
 		if value.Kind == yaml.ScalarNode {

@@ -13,7 +13,10 @@ import (
 	"github.com/critbatch/critbatch/daemon"
 	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/runner"
 	"github.com/critbatch/critbatch/internal/store"
+	"github.com/critbatch/critbatch/objective"
+	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -71,6 +74,23 @@ func matchStudies(ctx context.Context, service daemon.Service, patterns []string
 		return nil, invalid.Errorf("%d studies are named, and a comparison has at most %d", len(names), compare.MaxStudies)
 	}
 	return names, nil
+}
+
+// tuneEach runs the studies of a comparison in turn, and prints their table.
+func tuneEach(cmd *cobra.Command, specs []tuner.Spec, problem objective.Solved, set *dataset.Set, db string, workers int, out answerOutput) (err error) {
+	for _, spec := range specs { // A bad target must not wait for the studies before it.
+		if _, err := spec.Experiment(problem); err != nil {
+			return err
+		}
+	}
+	answers := make([]tuner.Answer, len(specs))
+	for i, spec := range specs {
+		if answers[i], err = tune(cmd.Context(), runner.Request{Spec: spec, Problem: problem}, set, db, workers); err != nil {
+			return err
+		}
+		note(cmd, fmt.Sprintf("%d of %d: study %s is %s.", i+1, len(specs), answers[i].Study, answers[i].State))
+	}
+	return out.printTable(cmd, answers)
 }
 
 // printTable returns an error if a study failed, or if all of a target's studies missed it.

@@ -62,14 +62,16 @@ func methodFlags(cmd *cobra.Command, s *tuner.Spec) {
 	f.Uint64Var(&s.Seed, "seed", 0, "seed of all random choices")
 }
 
-// studyFlags are all the flags of a study's specification.
-func studyFlags(cmd *cobra.Command, s *tuner.Spec) {
-	f := cmd.Flags()
+// studyFlags are all the flags of a study's specification. Lists in them make a comparison.
+func studyFlags(cmd *cobra.Command, p *compare.Plan) {
+	f, s := cmd.Flags(), &p.Spec
 	f.StringVar(&s.Name, "study", "", "the study's name (default: made from DATA and the flags)")
 	f.Var(positive(&s.Trials), "trials", "number of trials (default: from the search space)")
-	targetFlags(cmd, s)
+	targetListFlags(cmd, p)
 	configFlags(cmd, s)
 	methodFlags(cmd, s)
+	f.Lookup("optimizer").Value, f.Lookup("sampling").Value = nameList{&p.Optimizers}, nameList{&p.Samplings}
+	f.Var(positive(&s.Within), "within", fmt.Sprintf("end a compared method early if it cannot come within so many times the leader's cost (default %d)", compare.DefaultWithin))
 	choiceFlag(cmd, &s.Sampler, "sampler", "how trials are chosen", tuner.Samplers()...)
 	dataFlags(cmd, &s.Options)
 }
@@ -169,5 +171,17 @@ func (l numberList) Set(text string) error {
 		}
 		*l.values = append(*l.values, value)
 	}
+	return nil
+}
+
+// nameList is a flag for names, separated by commas. The library checks them.
+type nameList struct{ values *[]string }
+
+func (nameList) Type() string { return "strings" }
+
+func (l nameList) String() string { return strings.Join(*l.values, ",") }
+
+func (l nameList) Set(text string) error {
+	*l.values = append(*l.values, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 	return nil
 }

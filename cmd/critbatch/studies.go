@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/critbatch/critbatch/daemon"
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
@@ -17,32 +19,47 @@ import (
 
 func newSubmitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "submit [DATA]",
+		Use:   "submit [DATA...]",
 		Short: "Hand a study to a daemon",
 		Long: `Queue a study, and return without waiting for it. It takes the flags of tune.
 Submitting the same study again resumes it, and a larger --trials extends it.`,
 		Example: "  critbatch submit covariances.npy --study eeg --server http://127.0.0.1:8642",
 		Args:    dataArgs,
 	}
-	var spec tuner.Spec
-	studyFlags(cmd, &spec)
+	var plan compare.Plan
+	studyFlags(cmd, &plan)
 	asJSON := jsonFlag(cmd)
+	var specs []tuner.Spec
 	var set *dataset.Set
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) (err error) { // before a database is created
-		if err = spec.Validate(); err == nil {
-			set, err = loadData(cmd, args, spec.Options, runtime.GOMAXPROCS(0))
+		if specs, err = plan.Specs(); err == nil {
+			set, err = loadData(cmd, args, plan.Options, runtime.GOMAXPROCS(0))
 		}
 		return err
 	}
 	runWithService(cmd, daemon.Open, func(service daemon.Service, _ []string) error {
-		summary, err := service.Submit(cmd.Context(), spec, set)
-		if err != nil {
-			return err
+		var summaries []daemon.Summary
+		for _, spec := range specs {
+			summary, err := service.Submit(cmd.Context(), spec, set)
+			if err != nil {
+				if len(summaries) > 0 {
+					note(cmd, fmt.Sprintf("The first %d of the %d studies were submitted.", len(summaries), len(specs)))
+				}
+				return err
+			}
+			summaries = append(summaries, summary)
 		}
-		if local, ok := service.(*daemon.Local); ok && summary.State == store.Queued {
+		queued := slices.ContainsFunc(summaries, func(s daemon.Summary) bool { return s.State == store.Queued })
+		if local, ok := service.(*daemon.Local); ok && queued {
 			note(cmd, fmt.Sprintf("A daemon on %s will run it: see `critbatch serve`.", local))
 		}
-		return printSummary(cmd, summary, *asJSON)
+		switch {
+		case len(summaries) == 1:
+			return printSummary(cmd, summaries[0], *asJSON)
+		case *asJSON:
+			return printJSON(cmd, map[string]any{"studies": summaries})
+		}
+		return printStudies(cmd, summaries)
 	})
 	return cmd
 }

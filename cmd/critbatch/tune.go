@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/runner"
 	"github.com/critbatch/critbatch/internal/store"
@@ -21,25 +22,28 @@ import (
 
 func newTuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tune [DATA]",
+		Use:   "tune [DATA...]",
 		Short: "Search for the cheapest batch size and step schedule",
 		Long: `Search for the batch size and step schedule that reach the target in the fewest
 gradient evaluations. A search flag takes V to fix a value, or LO:HI to search a range.
+Lists of targets, optimizers or samplings make a study of each combination, and one table.
 
 Every trial is stored as it finishes. The same command resumes an interrupted study or
 prints a finished one again, and a larger --trials extends it.`,
 		Example: `  critbatch tune covariances.npy
-  critbatch tune covariances.npy --schedule constant --alpha 0.5 --batch 16:512`,
+  critbatch tune covariances.npy --schedule constant --alpha 0.5 --batch 16:512
+  critbatch tune covariances.npy --gap 0.1,0.01,1e-8 --optimizer rsgd,svrg --plot methods.pdf`,
 		Args: dataArgs,
 	}
-	var spec tuner.Spec
-	studyFlags(cmd, &spec)
+	var plan compare.Plan
+	studyFlags(cmd, &plan)
 	db, workers, out := dbFlag(cmd), workersFlag(cmd), answerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := spec.Validate(); err != nil {
+		specs, err := plan.Specs()
+		if err != nil {
 			return err
 		}
-		set, err := loadData(cmd, args, spec.Options, *workers)
+		set, err := loadData(cmd, args, plan.Options, *workers)
 		if err != nil {
 			return err
 		}
@@ -47,7 +51,10 @@ prints a finished one again, and a larger --trials extends it.`,
 		if err != nil {
 			return err
 		}
-		answer, err := tune(cmd.Context(), runner.Request{Spec: spec, Problem: centroid}, set, *db, *workers)
+		if len(specs) > 1 {
+			return tuneEach(cmd, specs, centroid, set, *db, *workers, out)
+		}
+		answer, err := tune(cmd.Context(), runner.Request{Spec: specs[0], Problem: centroid}, set, *db, *workers)
 		if err != nil {
 			return err
 		}

@@ -123,9 +123,13 @@ func (j *job) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	rivals, err := j.runner.worker.Rivals(ctx, j.session.Spec)
+	if err != nil {
+		return err
+	}
 	var initial tuner.Answer
 	err = j.share.Do(ctx, func() (err error) {
-		j.search, initial, err = newSearch(problem, j.session.Spec)
+		j.search, initial, err = newSearch(problem, j.session.Spec, rivals...)
 		return err
 	})
 	if err != nil {

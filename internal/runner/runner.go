@@ -51,6 +51,7 @@ type Runner struct {
 	// Used by the polling goroutine alone.
 	jobs     map[int]*job              // by study ID
 	problems map[string]*sharedProblem // by the data's hash
+	heats    map[int]tuner.Heat        // of the active studies, by ID
 	waiting  map[int]bool              // the studies that did not fit at the last poll
 	sessions sync.WaitGroup            // of the jobs that have not yet left the store
 }
@@ -82,7 +83,7 @@ func (r *Runner) Serve(ctx context.Context) {
 	defer r.sessions.Wait()
 	for ctx.Err() == nil {
 		if tasks, err := r.worker.Poll(ctx); err == nil {
-			r.reconcile(ctx, tasks)
+			r.reconcile(ctx, r.unblocked(ctx, tasks))
 		}
 		r.pause(ctx)
 	}

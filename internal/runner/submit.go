@@ -84,10 +84,11 @@ func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Da
 }
 
 // newSearch returns a study's search, and its answer before any trial.
-func newSearch(problem objective.Solved, spec tuner.Spec) (*tuner.Search, tuner.Answer, error) {
+func newSearch(problem objective.Solved, spec tuner.Spec, rivals ...tuner.Answer) (*tuner.Search, tuner.Answer, error) {
 	search, err := tuner.New(problem, spec)
 	if err != nil {
 		return nil, tuner.Answer{}, err
 	}
+	search.Follow(rivals)
 	return search, search.Initial(), nil
 }
