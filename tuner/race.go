@@ -45,7 +45,7 @@ func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool
 	}
 	for runs := r.Round(0); ; runs = r.nextRung(runs) {
 		if r.onlyScreens(runs) {
-			plausible, err := series.Screen(ctx, runs, r.limit(0).Steps)
+			plausible, err := series.Screen(ctx, runs, r.limit(0))
 			if res.OracleCalls = series.Calls; plausible && err == nil {
 				continue
 			}
@@ -121,7 +121,7 @@ func (r race) limit(runs int) stats.Limit {
 	}
 	var limit stats.Limit
 	if best := r.summary.best(); best != nil {
-		limit = stats.GiveUpLimit(best.Point, r.config.BatchSize, r.dropRatio())
+		limit = stats.GiveUpLimit(objective.Point{SFO: best.SFO, Steps: r.summary.fewestSteps()}, r.config.BatchSize, r.dropRatio())
 	}
 	// Allow many times what is expected, and more after each miss. Starting over keeps a
 	// study that always misses cheap. A cell with nothing else to try has just one chance.

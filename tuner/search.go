@@ -66,14 +66,17 @@ func (s *Search) Trials() int {
 }
 
 // rounds returns how often each cell is visited by default. The model is of RSGD on a
-// centroid under a budget, with replacement. There its first guesses are close, so
-// expensive gradients need few more.
+// centroid under a budget. There its first guesses are close, so few more are needed.
+// Runs that go on for epochs, or have expensive gradients, get fewer still.
 func (s *Search) rounds() int {
 	h := s.meter.Hints
-	if !h.Centroid || !s.meter.ByShare() || h.Sampling != objective.SamplingIID || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD {
+	switch {
+	case h.VarianceReduced || h.SamplesNeeded() > float64(h.Samples) && h.Sampling != objective.SamplingIID:
+		return 4
+	case !h.Centroid || !s.meter.ByShare() || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD:
 		return 9
 	}
-	return int(min(max(4e-6/h.GradientSeconds+1, 2), 6))
+	return int(min(max(4e-6/h.GradientSeconds+1, 2), 5))
 }
 
 // Needs returns how many of the study's first trials must have finished before

@@ -3,6 +3,7 @@ package tuner
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/critbatch/critbatch/internal/stats"
@@ -101,6 +102,15 @@ func (s summary) bestOf(schedules ...string) *incumbent {
 
 // best returns the study's best incumbent, or nil.
 func (s summary) best() *incumbent { return s.bestOf(s.space.schedules...) }
+
+// fewestSteps returns those of any incumbent.
+func (s summary) fewestSteps() float64 {
+	fewest := math.Inf(1)
+	for _, r := range s.incumbents {
+		fewest = min(fewest, r.Steps)
+	}
+	return fewest
+}
 
 // toBeat returns the incumbent that a trial must beat, or nil. Between the
 // frontier's batch sizes, only a new best for the whole study is of use.

@@ -80,10 +80,12 @@ func (c Criterion) TiedBatchSizes(best objective.Point, points []objective.Point
 func (c Criterion) AsCheap(cost float64, p objective.Point) bool { return cost <= nearTie*c.Cost(p) }
 
 // A configuration that costs more than reducedEffortRatio times the least gets fewer runs and trials.
-const reducedEffortRatio = 32
+const reducedEffortRatio = 6
 
 // EffortShare returns the share of the usual effort that a cost deserves, given the least.
-func EffortShare(cost, least float64) float64 { return min(reducedEffortRatio*least/cost, 1) }
+func EffortShare(cost, least float64) float64 {
+	return min(math.Pow(reducedEffortRatio*least/cost, 2), 1)
+}
 
 // GiveUpLimit returns where runs at a batch size are given up, once they have taken
 // ratio times the cheapest point's cost and a quarter as many times its steps.

@@ -104,13 +104,13 @@ func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error
 	return s.run(ctx, runs, runs.Quorum > 0)
 }
 
-// Screen reports whether a configuration may have a budget K of at most so many steps. If
-// it has, so many runs still say no one time in twenty.
-func (s *Series) Screen(ctx context.Context, count, steps int) (bool, error) {
+// Screen reports whether a configuration may have a budget K within a limit. If it has,
+// so many runs still say no one time in twenty.
+func (s *Series) Screen(ctx context.Context, count int, limit Limit) (bool, error) {
 	c := s.meter.Confidence
 	quorum := float64(count)*c + distuv.UnitNormal.Quantile(0.05)*math.Sqrt(float64(count)*c*(1-c))
 	s.outcomes = nil
-	err := s.run(ctx, objective.Runs{Count: count, Quorum: int(quorum), MinSteps: steps, MaxSteps: steps}, true)
+	err := s.run(ctx, objective.Runs{Count: count, Quorum: int(quorum), MinSteps: 1, MaxSteps: limit.Steps, MaxCost: limit.Cost}, true)
 	return s.Runs == count, err
 }
 
@@ -122,7 +122,7 @@ func (s *Series) MayHoldSooner(ctx context.Context) (plausible bool, err error) 
 		return false, nil
 	}
 	for _, count := range slices.Compact([]int{FirstRung, s.Runs}) {
-		if plausible, err = other.Screen(ctx, count, int(s.Steps)-1); !plausible || err != nil {
+		if plausible, err = other.Screen(ctx, count, Limit{Steps: int(s.Steps) - 1}); !plausible || err != nil {
 			break
 		}
 	}
