@@ -17,7 +17,7 @@ func TestListsInAConfigMakeAComparison(t *testing.T) {
 			t.Errorf("%+v", s)
 		}
 	}
-	if got := strings.Join(names, " "); got != "a-gap0.1-svrg a-gap0.1-rsgd a-gap1e-08-svrg a-gap1e-08-rsgd" {
+	if got := strings.Join(names, " "); got != "a-gap0.1-rsgd a-gap0.1-svrg a-gap1e-08-svrg a-gap1e-08-rsgd" {
 		t.Error(got)
 	}
 	for entry, want := range map[string]string{

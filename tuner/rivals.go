@@ -24,13 +24,19 @@ func (h Heat) Follows(other Heat) bool {
 	return h.Key != "" && h.Key == other.Key && h.Rank > other.Rank
 }
 
-// Heat returns the study's place. First come the methods whose cost stays bounded as the
-// target tightens: SVRG, and any without replacement.
+// From looseGap up, any optimiser needs a few thousand gradients at most, however large the data.
+const looseGap = 1e-3
+
+// Heat returns the study's place. First come the methods that cannot take long: those without
+// replacement, and SVRG, unless the target is so loose that a full gradient may be a waste.
 func (s Spec) Heat() Heat {
 	if s = s.WithPreset(); s.Within == 0 {
 		return Heat{}
 	}
-	optimizers := slices.Insert(objective.Optimizers(), 0, objective.SVRG)
+	optimizers := objective.Optimizers()
+	if loose := s.Gap >= looseGap || s.Target() == (objective.Target{}); !loose {
+		optimizers = slices.Insert(optimizers, 0, objective.SVRG)
+	}
 	samplings := []string{objective.SamplingSequential, objective.SamplingShuffle, objective.SamplingIID}
 	rank := slices.Index(samplings, s.Method.WithDefaults().Sampling)*len(optimizers) + slices.Index(optimizers, s.optimizer())
 	for _, p := range objective.Params() {
@@ -78,20 +84,23 @@ func (s *Search) raceWithinLimit(ctx context.Context, p proposal, prune func(int
 }
 
 // leastCost is about the least that any configuration can cost, or zero if that is not
-// known. No estimate from samples drawn with replacement has less noise than their
-// centroid; SVRG escapes that through its full gradients.
+// known. SVRG starts with a full gradient. Without one, no estimate from samples drawn
+// with replacement has less noise than their centroid.
 func (s *Search) leastCost() float64 {
 	h := s.meter.Hints
-	if !h.Centroid || !s.meter.ByShare() || h.Sampling != objective.SamplingIID || s.spec.Optimizer == objective.SVRG {
-		return 0
+	switch {
+	case s.spec.Optimizer == objective.SVRG:
+		return float64(h.Samples)
+	case h.Centroid && s.meter.ByShare() && h.Sampling == objective.SamplingIID:
+		return h.NoiseRatio() * stats.QuantileOverMean(s.meter.Confidence, h.Freedom)
 	}
-	return h.NoiseRatio() * stats.QuantileOverMean(s.meter.Confidence, h.Freedom)
+	return 0
 }
 
 func (s *Search) whyEndedEarly() string {
 	why := "No trial reached the target for that"
 	if least := s.leastCost(); least > s.limit.Cost {
-		why = fmt.Sprintf("With replacement, the target takes about %.2g gradients or more", least)
+		why = fmt.Sprintf("This method needs about %s gradients or more", text.Exact(text.Significant(least, 2)))
 	}
 	return fmt.Sprintf("Ended early: the study may cost %s, which is `within=%s` times the cost of study %s. %s.",
 		text.Figure(s.limit.Cost), text.Exact(s.limit.Within), s.limit.Leader, why)

@@ -17,7 +17,7 @@ func TestARivalLimitsTheCost(t *testing.T) {
 		why       string // empty if the study finds an answer
 		mostCalls int64
 	}{
-		"noise rules it out": {Spec{Gap: 1e-8, Schedule: inverse}, "With replacement", 0},
+		"noise rules it out": {Spec{Gap: 1e-8, Schedule: inverse}, "needs about", 0},
 		"a round misses": {
 			Spec{Gap: 1e-8, Schedule: inverse, Batch: Range{1, 2}, Method: objective.Method{Sampling: objective.SamplingShuffle}, Alpha: Range{0.01, 0.1}},
 			"No trial reached", 8 * 16 * 1100, // a round of 3 and the trials planned beside it, of 16 runs each

@@ -33,7 +33,7 @@ func TestAPlanMakesEachCombination(t *testing.T) {
 			}
 		}
 	}
-	want := "a-gap0.1-svrg-shuffle a-gap0.1-momentum-shuffle a-gap0.1-svrg-iid a-gap0.1-momentum-iid a-gap1e-08-svrg-shuffle"
+	want := "a-gap0.1-momentum-shuffle a-gap0.1-svrg-shuffle a-gap0.1-momentum-iid a-gap0.1-svrg-iid a-gap1e-08-svrg-shuffle"
 	if len(names) != 8 || strings.Join(names[:5], " ") != want {
 		t.Errorf("names %v", names)
 	}
