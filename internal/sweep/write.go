@@ -33,7 +33,7 @@ func (r Result) WriteText(w io.Writer) error {
 		until = "after which " + text.Percent(r.Confidence) + " of runs have"
 	}
 	for _, curves := range targets {
-		fmt.Fprintf(&out, "Steps and gradient evaluations (SFO) %s a loss below %.6g:\n\n", until, curves[0].Epsilon)
+		fmt.Fprintf(&out, "Steps and gradient evaluations (SFO) %s a loss below %s:\n\n", until, text.Loss(curves[0].Epsilon, r.MinLoss))
 		r.writeTable(&out, curves)
 		fmt.Fprintln(&out)
 	}
@@ -44,7 +44,7 @@ func (r Result) WriteText(w io.Writer) error {
 		if i > 0 {
 			fmt.Fprintln(&out)
 		}
-		fmt.Fprintf(&out, "Critical batch size for a loss below %.6g (f* = %.6g):\n", curves[0].Epsilon, r.MinLoss)
+		fmt.Fprintf(&out, "Critical batch size for a loss below %s (f* = %.6g):\n", text.Loss(curves[0].Epsilon, r.MinLoss), r.MinLoss)
 		for _, curve := range curves {
 			writeCritical(&out, curve)
 		}
@@ -132,7 +132,7 @@ func (s Single) WriteText(w io.Writer) error {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "configuration\t%s\n", s.Config)
-	fmt.Fprintf(table, "target\ta loss below %.6g\n", s.Epsilon)
+	fmt.Fprintf(table, "target\ta loss below %s\n", text.Loss(s.Epsilon, s.minLoss))
 	fmt.Fprintf(table, "reached\t%d of %d runs", s.Runs-s.Diverged-s.OutOfSteps, s.Runs)
 	if s.byShare && s.Runs > 1 {
 		fmt.Fprintf(table, ", or %s (95%% interval %s to %s)", text.Percent(s.Reached), text.Percent(s.ReachedCI[0]), text.Percent(s.ReachedCI[1]))
@@ -146,7 +146,7 @@ func (s Single) WriteText(w io.Writer) error {
 		fmt.Fprintln(table)
 	}
 	if s.FinalLoss != 0 {
-		fmt.Fprintf(table, "final loss\t%.6g\n", s.FinalLoss)
+		fmt.Fprintf(table, "final loss\t%s\n", text.Loss(s.FinalLoss, s.minLoss))
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 	_, err := io.WriteString(w, out.String())

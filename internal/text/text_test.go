@@ -8,3 +8,11 @@ func TestAsFlagsRewritesSettingsAndNothingElse(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestALossShowsItsExcess(t *testing.T) {
+	for v, want := range map[float64]string{1.23456789: "1.23457", 1.0000000123: "1.000000012", 1: "1"} {
+		if got := Loss(v, 1); got != want {
+			t.Errorf("Loss(%v, 1) = %s, want %s", v, got, want)
+		}
+	}
+}
