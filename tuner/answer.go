@@ -1,8 +1,6 @@
 package tuner
 
 import (
-	"math"
-
 	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
@@ -63,22 +61,6 @@ type Answer struct {
 	// Notes are warnings and advice, in whole sentences. They name settings as `key`.
 	Notes []string `json:"notes,omitempty"`
 	Error string   `json:"error,omitempty"`
-}
-
-// Curve is the loss along one run, at the steps that CurveStep gives and at its first and last.
-type Curve struct {
-	Schedule string    `json:"schedule"`
-	Steps    []int     `json:"steps"`
-	Loss     []float64 `json:"loss"`
-}
-
-// CurveStep returns the first rounded power of √2 from step on.
-func CurveStep(step int) int {
-	for i := 0.0; ; i++ {
-		if k := int(math.Round(math.Exp2(i / 2))); k >= step {
-			return k
-		}
-	}
 }
 
 // Describe returns a stored answer with what follows from its study's spec and from the

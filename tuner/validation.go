@@ -112,29 +112,3 @@ func (v validation) baselines(ctx context.Context, e objective.Experiment, a *An
 		},
 	}
 }
-
-// curves returns the jobs that follow one run of each schedule's best. Each point can cost a pass over the data.
-func (v validation) curves(ctx context.Context, e objective.Experiment, a *Answer) (jobs []func() error) {
-	for _, schedule := range v.summary.space.schedules {
-		best, i := v.summary.bestOf(schedule), len(a.Curves)
-		if best == nil {
-			continue
-		}
-		a.Curves = append(a.Curves, Curve{Schedule: schedule})
-		jobs = append(jobs, func() error {
-			curve, last := &a.Curves[i], int(math.Ceil(best.Steps))
-			return e.Walk(ctx, best.Config, v.Seed, stats.FirstFreshRun, last, func(k int, x []float64) bool {
-				if k != 0 && k != last && k != CurveStep(k) {
-					return true
-				}
-				loss := objective.LossToShow(ctx, e.Problem, x, 0.01)
-				finite := !math.IsNaN(loss) && !math.IsInf(loss, 0)
-				if finite {
-					curve.Steps, curve.Loss = append(curve.Steps, k), append(curve.Loss, loss)
-				}
-				return finite
-			})
-		})
-	}
-	return jobs
-}
