@@ -30,6 +30,7 @@ func (d *daemon) addAPI(mux *http.ServeMux, version string) {
 	config.Transformers = []huma.Transformer{spellOutCauses}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tuner.Range](), reflect.TypeFor[rangeSchema]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[submission](), reflect.TypeFor[tuner.Spec]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tuner.Duration](), reflect.TypeFor[string]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{}, {"token": {}}}
 	api := humago.New(mux, config)

@@ -33,9 +33,10 @@ type Config struct {
 }
 
 type configured struct {
-	spec  tuner.Spec
-	paths paths
-	line  int
+	spec    tuner.Spec
+	paths   paths
+	line    int
+	workers int // of a command
 }
 
 // LoadConfig reads a YAML config file. The empty path gives the demo studies.
@@ -62,6 +63,13 @@ func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err 
 		return nil, err
 	}
 	outcomes, err := c.each(ctx, func(study configured) error {
+		if study.spec.IsProgram() {
+			request, err := c.request(study)
+			if err != nil {
+				return err
+			}
+			return runner.Check(ctx, s, request)
+		}
 		set, data, err := c.load(ctx, s, study)
 		if set != nil {
 			data = store.Describe(set)
@@ -86,9 +94,13 @@ func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err 
 }
 
 // apply submits the config's studies. It reads data that several of them name only once.
-func (c Config) apply(ctx context.Context, local *Local) ([]outcome, error) {
+// It adds their commands to programs.
+func (c Config) apply(ctx context.Context, local *Local, programs map[string]runner.Program) ([]outcome, error) {
 	read := map[string]store.Data{}
 	return c.each(ctx, func(study configured) (err error) {
+		if study.spec.IsProgram() {
+			return c.submitProgram(ctx, local, study, programs)
+		}
 		source := fmt.Sprintf("%q %#v", study.paths, study.spec.Options)
 		data, ok := read[source]
 		if !ok {

@@ -41,7 +41,7 @@ func TestConfigValues(t *testing.T) {
 	second.Epsilon = 0
 	for _, text := range []string{sampleConfig, "\ufeff" + strings.ReplaceAll(sampleConfig, "\n", "\r\n"), sampleConfig + "---\n"} {
 		config, err := parseConfig("c.yaml", []byte(text))
-		if want := []configured{{first, paths{"scalars.csv"}, 2}, {second, paths{"a.csv", "1.10"}, 10}}; !reflect.DeepEqual(config.studies, want) {
+		if want := []configured{{first, paths{"scalars.csv"}, 2, 0}, {second, paths{"a.csv", "1.10"}, 10, 0}}; !reflect.DeepEqual(config.studies, want) {
 			t.Errorf("got %+v, %v\nwant %+v", config.studies, err, want)
 		}
 	}

@@ -124,7 +124,7 @@ func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) err
 	for _, task := range []func(context.Context){
 		r.Serve,
 		func(ctx context.Context) { <-ctx.Done(); shutDown(server) },
-		func(ctx context.Context) { d.followConfig(ctx, worker, o.Config, o.Reload) },
+		func(ctx context.Context) { d.followConfig(ctx, worker, r, o.Config, o.Reload) },
 		d.everySecond(d.health.probe),
 		d.everySecond(watcher.refresh),
 		d.everySecond(db.store.Sweep),

@@ -45,7 +45,7 @@ func (d *daemon) create(ctx context.Context, in *body[submission]) (body[Summary
 
 // dataOf finds the data of a spec whose Data is a hash, or empty. It is never a path.
 func (d *daemon) dataOf(ctx context.Context, spec tuner.Spec) (store.Data, error) {
-	if err := spec.Validate(); err != nil {
+	if err := validateSubmitted(spec); err != nil {
 		return store.Data{}, err
 	}
 	if spec.Data == "" {
@@ -99,9 +99,11 @@ func (d *daemon) extend(ctx context.Context, in *extension) (body[Summary], erro
 		return reply(Summary{}, err)
 	}
 	spec.Trials = in.Body.Trials
-	data, err := d.store.Data(ctx, spec.Data)
-	if err != nil {
-		return reply(Summary{}, err)
+	var data store.Data
+	if !spec.IsProgram() {
+		if data, err = d.store.Data(ctx, spec.Data); err != nil {
+			return reply(Summary{}, err)
+		}
 	}
 	return reply(d.submit(ctx, spec, store.Data{Shape: data.Shape})) // The study keeps its own label.
 }

@@ -6,17 +6,20 @@ import (
 	"time"
 
 	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/internal/runner"
 	"github.com/critbatch/critbatch/internal/store"
 )
 
 // followConfig applies the config, and reads and applies its file again at each reload,
 // until ctx ends. A file that no longer parses leaves the last good one in force.
-func (d *daemon) followConfig(ctx context.Context, worker *store.Worker, config Config, reload <-chan os.Signal) {
+func (d *daemon) followConfig(ctx context.Context, worker *store.Worker, r *runner.Runner, config Config, reload <-chan os.Signal) {
 	ctx = d.log.WithContext(ctx)
 	var unparsed []outcome
 	for {
-		outcomes, err := config.apply(ctx, d.Local)
+		programs := map[string]runner.Program{}
+		outcomes, err := config.apply(ctx, d.Local, programs)
 		if err == nil {
+			r.Allow(programs)
 			err = d.reportConfig(ctx, worker, append(outcomes, unparsed...))
 		}
 		if err != nil && ctx.Err() == nil {

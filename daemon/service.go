@@ -63,7 +63,7 @@ func (l *Local) Close() error { return l.store.Close() }
 
 // Submit implements [Service].
 func (l *Local) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error) {
-	if err := spec.Validate(); err != nil {
+	if err := validateSubmitted(spec); err != nil {
 		return Summary{}, err
 	}
 	data, err := l.store.PutDataset(ctx, set)

@@ -50,7 +50,7 @@ func parseStudies(text []byte) (studies []configured, err error) {
 	}
 	lines := map[string]int{}
 	for _, node := range list {
-		specs, data, err := parseEntry(node)
+		specs, study, err := parseEntry(node)
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,8 @@ func parseStudies(text []byte) (studies []configured, err error) {
 				return nil, errorAt(node, "study %s is already defined at line %d: give each its own name", spec.Name, first)
 			}
 			lines[spec.Name] = node.Line
-			studies = append(studies, configured{spec, data, node.Line})
+			study.spec = spec
+			studies = append(studies, study)
 		}
 	}
 	return studies, nil
@@ -118,27 +119,29 @@ func entries(mapping *yaml.Node, expected string) (list []entry, err error) {
 }
 
 // parseEntry returns one study, or those of a comparison.
-func parseEntry(node *yaml.Node) (specs []tuner.Spec, data paths, err error) {
+func parseEntry(node *yaml.Node) (specs []tuner.Spec, shared configured, err error) {
 	settings, err := entries(node, `a study is a set of keys and values, such as "study: NAME" and "data: FILE"`)
 	if err != nil {
-		return nil, nil, err
+		return nil, shared, err
 	}
 	var plan compare.Plan
 	fields := planFields(&plan)
-	fields["data"] = &data
+	fields["data"], fields["command"], fields["workers"] = &shared.paths, (*words)(&plan.Command), &shared.workers
 	for _, s := range settings {
 		field, known := fields[s.key.Value]
 		if !known {
-			return nil, nil, errorAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+			return nil, shared, errorAt(s.key, "unknown key %q: a study takes %s", s.key.Value, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 		if err := setField(field, s.value); err != nil {
-			return nil, nil, errorAt(s.key, "%s: %w", s.key.Value, err)
+			return nil, shared, errorAt(s.key, "%s: %w", s.key.Value, err)
 		}
 	}
-	if specs, err = plan.Specs(); err != nil {
-		return nil, nil, lineError{node.Line, err}
+	specs, err = plan.Specs()
+	shared.spec, shared.line = plan.Spec, node.Line
+	if err := cmp.Or(err, shared.validateProgram()); err != nil {
+		return nil, shared, lineError{node.Line, err}
 	}
-	return specs, data, nil
+	return specs, shared, nil
 }
 
 // paths is one path or a list of them.
@@ -178,7 +181,7 @@ func setField(field any, value *yaml.Node) error {
 	switch field := field.(type) {
 	case *targets:
 		return field.set(value)
-	case *string, *paths:
+	case *string, *paths, *words:
 	default:
 		if value.Kind == yaml.ScalarNode {
 			value = &yaml.Node{Kind: yaml.ScalarNode, Value: value.Value} // Templates quote numbers too.

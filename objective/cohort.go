@@ -50,7 +50,7 @@ func newCohort(ctx context.Context, e Experiment, c Config, runs Runs, first, co
 		ctx: ctx, method: e.Method.WithDefaults(), config: c, optimizer: c.optimizer(), oracle: newOracle(ctx, e.Problem),
 		size: size, samples: e.Problem.Len(), live: make([]member, count), xs: make([]float64, count*size),
 	}
-	start := origin(e.Problem.Manifold())
+	start := startOf(e.Problem)
 	for r := range g.live {
 		g.live[r] = member{first + r, newStream(runs.Seed, runs.First+first+r)}
 		if data, ok := e.Problem.(sampled); ok && g.method.Start == StartSample {

@@ -3,7 +3,7 @@ package objective
 import "context"
 
 // An Evaluator performs runs. It is all that a search needs of a problem.
-// [Experiment] is one. Its methods must be safe for concurrent use.
+// [Experiment] and [Loop] are two. Its methods must be safe for concurrent use.
 type Evaluator interface {
 	Hints() Hints
 	// Run returns an outcome for each of the runs, in order. With an error, the runs
@@ -59,4 +59,7 @@ type Outcome struct {
 	// Loss is the loss at the last step, if HasLoss.
 	Loss    float64
 	HasLoss bool
+	// Seconds and Trace are known only of a run that was made on its own.
+	Seconds float64
+	Trace   *Trace
 }

@@ -17,7 +17,7 @@ type Experiment struct {
 	Epsilon float64 // the target is a loss below this; see [Target.Loss]
 }
 
-// Validate checks that the method suits the problem.
+// Validate checks that the method suits the problem, and that the problem's gradient is that of its loss.
 func (e Experiment) Validate() error {
 	if e.Problem.Len() < 1 {
 		return invalid.Errorf("the problem has no samples")
@@ -25,7 +25,10 @@ func (e Experiment) Validate() error {
 	if _, ok := e.Problem.(sampled); !ok && e.Method.Start == StartSample {
 		return invalid.Errorf("`start=sample` needs a problem with the method Sample(i int) []float64")
 	}
-	return cmp.Or(e.Method.Validate(), checkOracle(e.Problem))
+	if err := cmp.Or(e.Method.Validate(), checkStart(e.Problem), checkOracle(e.Problem)); err != nil {
+		return err
+	}
+	return checkGradient(e.Problem)
 }
 
 // Run implements [Evaluator]. The runs share the lanes of the vector kernel, so with a

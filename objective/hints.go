@@ -28,6 +28,8 @@ type Hints struct {
 	// LongSteps means that the optimiser deals with noise itself, so its steps need not
 	// decay. With VarianceReduced, its noise vanishes. See [Hints.For].
 	LongSteps, VarianceReduced bool
+	// OwnStart means that the problem is [Started].
+	OwnStart bool
 }
 
 // A Mode is the part of an excess loss that lies along directions of one curvature.

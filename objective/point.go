@@ -18,6 +18,8 @@ type Point struct {
 	FinalLoss  float64 `json:"final_loss"`
 	Diverged   int     `json:"diverged,omitempty"`
 	OutOfSteps int     `json:"out_of_steps,omitempty"`
+	// Seconds is the mean time of the runs that reached the target, if they were timed.
+	Seconds float64 `json:"seconds,omitempty"`
 	// Command measures the point again, if it is an answer's best or knee.
 	Command string `json:"command,omitempty"`
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // hinter is a problem that can describe itself to a search: a [Centroid], or whatever embeds one.
-type hinter interface{ describe(h *Hints) }
+type hinter interface {
+	describe(h *Hints, from []float64)
+}
 
 // Hints implements [Evaluator]. It costs a few thousand gradients.
 func (e Experiment) Hints() Hints {
@@ -19,11 +21,12 @@ func (e Experiment) Hints() Hints {
 		Method: e.Method.WithDefaults(), Samples: e.Problem.Len(), Epsilon: e.Epsilon,
 		GradientSeconds: gradientSeconds(e.Problem.Manifold().Size()),
 	}
+	_, h.OwnStart = e.Problem.(Started)
 	if p, ok := e.Problem.(Solved); ok {
 		h.MinLoss = p.MinLoss()
 	}
 	if p, ok := e.Problem.(hinter); ok {
-		p.describe(&h)
+		p.describe(&h, startOf(e.Problem))
 	} else {
 		describeFromStart(e.Problem, &h)
 	}
@@ -51,13 +54,13 @@ func origin(m geometry.Manifold) []float64 {
 
 // describe measures the curvatures and the noise at x*. From afar, and towards a single
 // point, half a squared distance has the curvature 1, so f has 2.
-func (c *Centroid) describe(h *Hints) {
+func (c *Centroid) describe(h *Hints, from []float64) {
 	margin := h.Epsilon - c.minLoss
 	p := newProbe(c, c.optimum)
 	defer p.oracle.release()
 	start := c.minLoss
 	if h.Start == StartIdentity {
-		start = p.squaredDistance(origin(c.manifold))
+		start = p.squaredDistance(from)
 	}
 	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, start / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if c.minLoss == 0 {
@@ -79,14 +82,14 @@ func (c *Centroid) describe(h *Hints) {
 	}
 }
 
-// describeFromStart guesses from the curvature along the gradient at the origin, and from the noise there.
+// describeFromStart guesses from the curvature along the gradient at the start, and from the noise there.
 func describeFromStart(problem Problem, h *Hints) {
-	x := origin(problem.Manifold())
+	x := startOf(problem)
 	p := newProbe(problem, x)
 	defer p.oracle.release()
 	curvature, slope := 1.0, floats.Norm(p.gradient, 2)
 	if positive(slope) {
-		// A loss that is flat or concave at the origin gets a first step of length 1.
+		// A loss that is flat or concave at the start gets a first step of length 1.
 		if curvature = floats.Dot(p.hessianTimes(p.gradient), p.gradient) / (slope * slope); !(curvature > slope*1e-6) {
 			curvature = slope
 		}

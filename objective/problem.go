@@ -10,7 +10,8 @@ type Problem interface {
 	Manifold() geometry.Manifold
 	// Len is the number of samples.
 	Len() int
-	// Gradient sets dst to the mean Riemannian gradient at x of the terms in batch.
+	// Gradient sets dst to the mean Riemannian gradient at x of the terms in batch, as
+	// coordinates in the manifold's frame at x: see [geometry.SPD.FromEuclidean].
 	Gradient(dst, x []float64, batch []int)
 	// Loss is the mean of all terms at x. It is called at most steps of a run.
 	Loss(x []float64) float64

@@ -7,7 +7,7 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset"
 )
 
-// Answer is what a study has found. Once the study is done, every point in it was
+// Answer is what a study has found. Once the study is done, and unless it is Unconfirmed, every point in it was
 // measured on fresh seeds, which took no part in choosing it.
 type Answer struct {
 	Study string `json:"study"`
@@ -22,6 +22,8 @@ type Answer struct {
 	OracleCalls int64 `json:"oracle_calls"`
 	// AnsweredAt is the number of trials that the answer rests on.
 	AnsweredAt int `json:"answered_at"`
+	// Unconfirmed means that the study ended without room for fresh runs.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 
 	// MinLoss is f*, or zero if the problem does not know it. Gap is Epsilon/MinLoss - 1, if f* is positive.
 	MinLoss float64 `json:"min_loss"`
@@ -45,6 +47,8 @@ type Answer struct {
 	// Knee has the fewest steps among the points that cost at most twice the least.
 	Knee          *objective.Point `json:"knee,omitempty"`
 	KneeBatchSize float64          `json:"knee_batch_size"`
+	// Fastest took the least time, if the runs were timed.
+	Fastest *objective.Point `json:"fastest,omitempty"`
 	// Frontier holds the best point of each schedule at each power-of-two batch size.
 	Frontier []objective.Point `json:"frontier"`
 	// Curves holds one run of each schedule's best configuration.
@@ -76,7 +80,7 @@ func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
 			source.Paths = []string{a.Data}
 		}
 	}
-	for _, p := range []**objective.Point{&a.Best, &a.Knee} {
+	for _, p := range []**objective.Point{&a.Best, &a.Knee, &a.Fastest} {
 		if *p != nil {
 			*p = new(**p)
 			(*p).Command = a.command(spec, *source, **p)

@@ -15,6 +15,9 @@ import (
 
 // command returns the line that measures a point again, quoted for a POSIX shell.
 func (a Answer) command(spec Spec, source dataset.Source, p objective.Point) string {
+	if spec.IsProgram() {
+		return shellescape.QuoteCommand(spec.Fill(p.Config, spec.Seed))
+	}
 	words := []string{"critbatch", "run"}
 	for _, path := range source.Paths {
 		if strings.HasPrefix(path, "-") && path != "-" {
@@ -61,6 +64,9 @@ func StepFlags(c objective.Config) string {
 // update returns the algorithm behind a point, for whoever runs it in other code.
 func update(p objective.Point, h objective.Hints, stop string) string {
 	start := map[string]string{objective.StartIdentity: "the origin (for matrices, the identity)", objective.StartSample: "a random sample"}[h.Start]
+	if h.OwnStart && h.Start != objective.StartSample {
+		start = "the problem's own start"
+	}
 	draw := map[string]string{
 		objective.SamplingIID:        "with replacement",
 		objective.SamplingShuffle:    "from an order that is shuffled each epoch",

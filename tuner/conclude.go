@@ -26,7 +26,7 @@ func (s *Search) Initial() Answer {
 	if h.Centroid {
 		a.PredictedSFO = h.MinLoss / (h.Epsilon - h.MinLoss)
 	}
-	if h.Start != s.spec.Method.WithDefaults().Start {
+	if h.Start == objective.StartSample && h.Start != s.spec.Method.WithDefaults().Start {
 		a.Notes = []string{FromSample}
 	}
 	return a
@@ -38,6 +38,9 @@ const FromSample = "The origin already meets the target, so runs start from a ra
 // Interim returns the answer so far, from the figures of the finished trials. It makes no
 // runs, and can be called at any time.
 func (s *Search) Interim(ctx context.Context, study *goptuna.Study) (Answer, error) {
+	if s.frugal != nil {
+		return s.frugal.answer(study, false)
+	}
 	return s.answer(ctx, study, func(a *Answer, current summary) ([]objective.Point, error) {
 		a.State = "running"
 		return current.candidates(), nil
@@ -47,11 +50,14 @@ func (s *Search) Interim(ctx context.Context, study *goptuna.Study) (Answer, err
 // Answer returns what the study has found, with every point measured again on
 // fresh seeds by so many workers. Best has the parameters of the study's best trial.
 func (s *Search) Answer(ctx context.Context, study *goptuna.Study, workers int) (Answer, error) {
+	if s.frugal != nil {
+		return s.frugal.answer(study, true)
+	}
 	return s.answer(ctx, study, func(a *Answer, current summary) ([]objective.Point, error) {
-		if a.State = "done"; a.Trials < a.Budget {
+		if a.State = "done"; a.Trials < a.Budget && !s.Finished() {
 			a.State = "running"
 		}
-		return validation{s.meter, current, max(workers, 1)}.run(ctx, a)
+		return s.validateInTime(ctx, study, a, validation{s.meter, current, max(workers, 1)})
 	})
 }
 
@@ -74,7 +80,7 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 		a.conclude(points, current)
 		a.Update = update(*a.Best, s.meter.Hints, a.Stop)
 	}
-	a.Notes = append(a.Notes, s.notes(a, current)...)
+	a.Notes = slices.Concat(a.Notes, s.timeNotes(a), s.notes(a, current))
 	return a, nil
 }
 

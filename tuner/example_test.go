@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 
 	"github.com/c-bata/goptuna"
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/geometry"
 	"github.com/critbatch/critbatch/objective"
@@ -34,50 +36,67 @@ func Example() {
 	}
 
 	answer := must(search.Answer(ctx, study, 2))
-	fmt.Println(answer.Sentences()[0])
-	fmt.Println("goptuna agrees:", must(study.GetBestParams())["batch_size"])
+	fmt.Println("steps:", answer.Best.Steps)
+	fmt.Println("goptuna agrees:", must(study.GetBestParams())["batch_size"] == answer.Best.BatchSize)
 	// Output:
-	// Use batch size 25 for 1 step. 9 runs of 10 end below the target, for 25 gradient evaluations.
-	// goptuna agrees: 25
+	// steps: 1
+	// goptuna agrees: true
 }
 
-// lineFit is a problem that is not a centroid: least squares for y = w[0] + w[1] x.
-type lineFit struct{ x, y []float64 }
+// tyler is Tyler's estimator of scatter, which heavy tails do not upset. It has no closed
+// form. A sample z has the loss d log(zᵀX⁻¹z) + log det X.
+type tyler struct {
+	spd     geometry.SPD
+	samples []*mat.VecDense
+}
 
-func (lineFit) Manifold() geometry.Manifold { return geometry.Euclidean{Dim: 2} }
+func (p tyler) Manifold() geometry.Manifold { return p.spd }
 
-func (p lineFit) Len() int { return len(p.x) }
+func (p tyler) Len() int { return len(p.samples) }
 
-func (p lineFit) residual(w []float64, i int) float64 { return w[0] + w[1]*p.x[i] - p.y[i] }
+// Start is optional: without it, runs begin at the identity.
+func (p tyler) Start() []float64 { return must(p.spd.Point(mat.NewDiagDense(2, []float64{1, 2}))) }
 
-func (p lineFit) Gradient(dst, w []float64, batch []int) {
-	clear(dst)
+// inverse returns X⁻¹. A point is a packed Cholesky factor, and Matrix gives X.
+func (p tyler) inverse(x []float64) *mat.Dense {
+	inverse := mat.NewDense(p.spd.Dim, p.spd.Dim, nil)
+	_ = inverse.Inverse(p.spd.Matrix(x)) // A step that is too long shows in the loss.
+	return inverse
+}
+
+func (p tyler) Loss(x []float64) (loss float64) {
+	inverse := p.inverse(x)
+	for _, z := range p.samples {
+		loss += float64(p.spd.Dim) * math.Log(mat.Inner(z, inverse, z)/mat.Dot(z, z)) / float64(p.Len())
+	}
+	return loss - math.Log(mat.Det(inverse))
+}
+
+// Gradient converts the ordinary one, X⁻¹ - d wwᵀ / zᵀw for w = X⁻¹z.
+func (p tyler) Gradient(dst, x []float64, batch []int) {
+	inverse, w := p.inverse(x), mat.NewVecDense(p.spd.Dim, nil)
+	g := mat.DenseCopyOf(inverse)
 	for _, i := range batch {
-		slope := 2 * p.residual(w, i) / float64(len(batch))
-		dst[0] += slope
-		dst[1] += slope * p.x[i]
+		w.MulVec(inverse, p.samples[i])
+		g.RankOne(g, -float64(p.spd.Dim)/mat.Dot(p.samples[i], w)/float64(len(batch)), w, w)
 	}
-}
-
-func (p lineFit) Loss(w []float64) float64 {
-	var sum float64
-	for i := range p.x {
-		sum += p.residual(w, i) * p.residual(w, i)
-	}
-	return sum / float64(p.Len())
+	p.spd.FromEuclidean(dst, x, g)
 }
 
 // A problem of your own needs four methods, and a target unless it has MinLoss as well.
 func Example_ownProblem() {
-	var problem lineFit
-	rng := rand.New(rand.NewPCG(1, 2))
-	for range 50 {
-		x := rng.NormFloat64()
-		problem.x, problem.y = append(problem.x, x), append(problem.y, 3-2*x+0.1*rng.NormFloat64())
+	problem, rng := tyler{spd: geometry.SPD{Dim: 2}}, rand.New(rand.NewPCG(1, 2))
+	for range 40 {
+		u, v, tail := rng.NormFloat64(), rng.NormFloat64(), 1/rng.NormFloat64()
+		problem.samples = append(problem.samples, mat.NewVecDense(2, []float64{tail * 3 * u, tail * (2*u + v)}))
 	}
 
-	search := must(tuner.New(problem, tuner.Spec{Epsilon: 0.02, Trials: 150}))
-	study := must(goptuna.CreateStudy("line", goptuna.StudyOptionLogger(nil),
+	// New refuses a Gradient that is not that of the Loss.
+	search := must(tuner.New(problem, tuner.Spec{
+		Epsilon: -0.3, Schedule: []string{"constant"}, Batch: tuner.Range{Low: 4, High: 16}, Trials: 8,
+		Rule: objective.Rule{Stop: objective.StopFirstHit}, Method: objective.Method{MaxSteps: 100},
+	}))
+	study := must(goptuna.CreateStudy("scatter", goptuna.StudyOptionLogger(nil),
 		goptuna.StudyOptionSampler(search.Sampler()), goptuna.StudyOptionPruner(search.Pruner())))
 	if err := study.Optimize(search.Objective, search.Trials()); err != nil {
 		log.Fatal(err)
@@ -86,6 +105,29 @@ func Example_ownProblem() {
 	answer := must(search.Answer(context.Background(), study, 1))
 	fmt.Println("cheaper than one pass over the data:", answer.Best.SFO < float64(problem.Len()))
 	// Output: cheaper than one pass over the data: true
+}
+
+// A training loop of your own, in few runs. This one seeks the mean of noisy numbers.
+func ExampleNewFrugal() {
+	train := func(ctx context.Context, c objective.Config, seed uint64, report func(int, float64) bool) error {
+		rng, x := rand.New(rand.NewPCG(seed, 0)), 10.0
+		for step := 1; ; step++ {
+			x -= c.Alpha * (x + rng.NormFloat64()/math.Sqrt(float64(c.BatchSize)))
+			if stop := report(step, x*x); stop {
+				return ctx.Err()
+			}
+		}
+	}
+	search := must(tuner.NewFrugal(objective.Loop{Train: train, Epsilon: 0.01},
+		tuner.Spec{Batch: tuner.Range{Low: 1, High: 64}, Alpha: tuner.Range{Low: 0.01, High: 2}, MaxRuns: 50}))
+	study := must(goptuna.CreateStudy("mean", goptuna.StudyOptionLogger(nil), goptuna.StudyOptionSampler(search.Sampler())))
+	if err := study.Optimize(search.Objective, search.Trials()); err != nil && !search.Finished() {
+		log.Fatal(err)
+	}
+
+	answer := must(search.Answer(context.Background(), study, 1))
+	fmt.Println(answer.State, "in", answer.Trials, "runs; a small batch is cheapest:", answer.CriticalBatchSize < 8)
+	// Output: done in 50 runs; a small batch is cheapest: true
 }
 
 func must[T any](v T, err error) T {

@@ -77,6 +77,10 @@ func (s *Search) replan(n int) {
 
 // proposal returns the plan for trial n, once the trials that it needs have finished.
 func (s *Search) proposal(ctx context.Context, study *goptuna.Study, n int) (proposal, error) {
+	if s.frugal != nil {
+		next, err := s.frugal.plan(ctx, study, n)
+		return proposal{config: next.config}, err
+	}
 	for start := time.Now(); ; {
 		if p, err := s.tryProposal(ctx, study, n); err != nil {
 			return proposal{}, err

@@ -22,7 +22,9 @@ import (
 //
 // stored returns the spec of a study as it was saved, or nil if there is none.
 func (s Spec) Resolve(dataName string, stored func(name string) (*Spec, error)) (Spec, error) {
-	s.Options = dataset.Options{}
+	if s.Options = (dataset.Options{}); s.IsProgram() {
+		s = s.withFrugalDefaults()
+	}
 	if s.Name == "" {
 		// The same command gave another name under format 1's defaults.
 		s.Name = s.withFormat1Defaults().deriveName(dataName)
@@ -59,7 +61,7 @@ func (s Spec) withFormat1Defaults() Spec {
 
 // inherit fills in the settings on which s is silent.
 func (s Spec) inherit(saved Spec) Spec {
-	saved.Data, saved.Trials = "", 0
+	saved.Data, saved.Trials, saved.Time, saved.Program = "", 0, 0, Program{}
 	if s.Target() != (objective.Target{}) {
 		saved.Epsilon, saved.Gap, saved.Excess = 0, 0, 0
 	}
@@ -95,6 +97,7 @@ func (s Spec) Differences(other Spec) (keys []string) {
 func (s Spec) identity() (settings map[string]json.RawMessage) {
 	s = s.WithPreset()
 	s.Name, s.Options, s.Preset, s.Trials = "", dataset.Options{}, "", 0
+	s.MaxRuns, s.Time, s.Timeout = 0, 0, 0
 	s.Method, s.Schedule, s.Sampler = s.Method.WithDefaults(), s.Schedules(), cmp.Or(s.Sampler, Samplers()[0])
 	if s.Target() == (objective.Target{}) {
 		s.Gap = objective.DefaultGap

@@ -34,6 +34,9 @@ func (s *Search) notes(a Answer, current summary) []string {
 		return append(notes, fmt.Sprintf("The %s sampler does not map the frontier, so the knee is only a rough guide.", s.spec.Sampler))
 	}
 	gaps := s.space.gaps(a.Frontier)
+	if len(gaps) > 0 && a.Trials < a.Budget {
+		return append(notes, "The frontier is not yet mapped, so the critical batch size is only a rough guide.")
+	}
 	// Until a round is over, a cell may be missing because it has not been visited.
 	if round := roundLength(s.space); len(gaps) > 0 && float64(a.Trials) < min(float64(round), s.space.size()) {
 		return append(notes, fmt.Sprintf("Too few trials ran to map the frontier, so the critical batch size is only a rough guide. Give `trials=%d` or more.", round))

@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"sync"
@@ -17,10 +18,12 @@ import (
 // fewest gradient evaluations. It serves one study, and its methods are safe for
 // concurrent use.
 type Search struct {
-	spec  Spec
-	meter stats.Meter
-	space *space
-	limit Limit
+	spec   Spec
+	meter  stats.Meter
+	space  *space
+	limit  Limit
+	clock  clock
+	frugal *frugal // nil unless it is from NewFrugal, and then in place of the planner
 
 	mu      sync.Mutex
 	planner *planner // made when it is first needed
@@ -55,6 +58,9 @@ const (
 // Trials returns the study's budget: the spec's, or else one that suits the
 // space, and never more than there are configurations.
 func (s *Search) Trials() int {
+	if s.frugal != nil {
+		return s.frugal.budget()
+	}
 	budget, size := s.spec.Trials, s.space.size()
 	if budget == 0 {
 		budget = max(s.rounds()*roundLength(s.space), minDefaultTrials)
@@ -86,17 +92,32 @@ func (s *Search) Needs(n int) int { return needs(n) }
 // Objective is the goptuna objective: a configuration's cost, under a budget times a
 // small power of its steps. It returns goptuna.ErrTrialPruned if the runs diverge or miss
 // the target, or if the trial cannot beat the best of its schedule and batch size.
-func (s *Search) Objective(trial goptuna.Trial) (float64, error) {
-	ctx := contextOf(trial.Study)
+// It returns [ErrFinished] if the study has ended short of its budget.
+func (s *Search) Objective(trial goptuna.Trial) (value float64, err error) {
 	frozen, err := trial.Study.Storage.GetTrial(trial.ID) // trial.Number gives -1 on a BlackHoleStorage
 	if err != nil {
 		return 0, err
 	}
-	planned, err := s.proposal(ctx, trial.Study, frozen.Number)
+	try, share := s.try, trialsShare
+	if s.frugal != nil {
+		try, share = s.frugal.try, 1
+	}
+	err = s.within(contextOf(trial.Study), trial.Study, share, func(ctx context.Context) (err error) {
+		value, err = try(ctx, trial, frozen.Number)
+		return err
+	})
+	if errors.Is(err, ErrFinished) {
+		s.clock.finished.Store(true)
+	}
+	return value, err
+}
+
+func (s *Search) try(ctx context.Context, trial goptuna.Trial, n int) (float64, error) {
+	planned, err := s.proposal(ctx, trial.Study, n)
 	if err != nil {
 		return 0, err
 	}
-	defer s.workOn(frozen.Number)()
+	defer s.workOn(n)()
 	if planned.config, err = s.space.suggest(trial); err != nil {
 		return 0, err
 	}
@@ -110,6 +131,11 @@ func (s *Search) Objective(trial goptuna.Trial) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return s.record(trial, r)
+}
+
+// record keeps a result in its trial, and returns what the objective does.
+func (s *Search) record(trial goptuna.Trial, r result) (float64, error) {
 	attr, err := json.Marshal(r)
 	if err != nil {
 		return 0, err

@@ -25,6 +25,7 @@ type Spec struct {
 	Name            string `json:"study,omitempty" yaml:"study,omitempty"`
 	Data            string `json:"data,omitempty"  yaml:"data,omitempty"`
 	dataset.Options `yaml:",inline"`
+	Program         `yaml:",inline"`
 
 	// The target is a loss below Epsilon, (1 + Gap) f* or f* + Excess, for the least loss f*.
 	Epsilon float64 `json:"epsilon,omitempty" yaml:"epsilon,omitempty"`
@@ -57,6 +58,10 @@ type Spec struct {
 	Preset string `json:"preset,omitempty" yaml:"preset,omitempty"`
 	Trials int    `json:"trials,omitempty" yaml:"trials,omitempty"`
 	Seed   uint64 `json:"seed,omitempty"   yaml:"seed,omitempty"`
+	// MaxRuns is Trials for a frugal search, in which a trial is one run.
+	MaxRuns int `json:"max_runs,omitempty" yaml:"max_runs,omitempty"`
+	// Time ends the study, with the best answer so far, once so much has been spent on it.
+	Time Duration `json:"time,omitempty" yaml:"time,omitempty"`
 	// Sampler is "frontier" (the default), or goptuna's own "tpe" or "random".
 	Sampler string `json:"sampler,omitempty" yaml:"sampler,omitempty"`
 	// Within ends the study early if it cannot come within so many times a rival's cost. See [Heat].
@@ -165,7 +170,7 @@ func (s Spec) Validate() error {
 	case s.Within != 0 && !(s.Within >= 1 && s.Within <= 1e12):
 		return invalid.Errorf("within is %g: give a factor from 1 to 1e12", s.Within)
 	}
-	return cmp.Or(s.Options.Validate(), s.Method.Validate(), s.Rule.Validate(), s.Target().Validate(), s.validateSchedules(), s.validateRanges())
+	return cmp.Or(s.Options.Validate(), s.Method.Validate(), s.Rule.Validate(), s.Target().Validate(), s.validateSchedules(), s.validateRanges(), s.validateProgram())
 }
 
 func (s Spec) validateSchedules() error {

@@ -57,6 +57,9 @@ type result struct {
 	// Rungs holds the value after each number of runs, so that a later trial can be
 	// compared with this one on the same seeds.
 	Rungs map[int]float64 `json:"rungs,omitempty"`
+	// These are a frugal search's. A fresh run measures a choice, and takes no part in making it.
+	Fresh bool             `json:"fresh,omitempty"`
+	Trace *objective.Trace `json:"trace,omitempty"`
 }
 
 func observationOf(t goptuna.FrozenTrial) observation {

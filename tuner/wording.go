@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -21,13 +22,15 @@ func (a Answer) Sentences() []string {
 	if a.Update != "" {
 		sentences = append(sentences, a.Update)
 	}
-	return append(append(sentences, a.batchSizes()...), a.baselines()...)
+	return slices.Concat(sentences, a.batchSizes(), a.fastest(), a.baselines())
 }
 
 func (a Answer) final() bool { return a.State == "done" }
 
 func (a Answer) noAnswer() string {
 	switch {
+	case a.Trials == 0 && a.final():
+		return "No trial finished."
 	case a.Trials == 0:
 		return "No trial has finished yet."
 	case !a.final():
@@ -74,7 +77,7 @@ func (a Answer) evidence() string {
 		target += fmt.Sprintf(", where the least is %.6g", a.MinLoss)
 	}
 	runs := fmt.Sprintf("%d fresh runs", p.Runs)
-	if !a.final() {
+	if !a.final() || a.Unconfirmed {
 		runs = fmt.Sprintf("the %d runs that chose it", p.Runs)
 	}
 	switch {

@@ -67,6 +67,7 @@ func studyFlags(cmd *cobra.Command, p *compare.Plan) {
 	f, s := cmd.Flags(), &p.Spec
 	f.StringVar(&s.Name, "study", "", "the study's name (default: made from DATA and the flags)")
 	f.Var(positive(&s.Trials), "trials", "number of trials (default: from the search space)")
+	f.Var(&s.Time, "time", "end the study with its best answer so far after this long, such as 90s or 2h")
 	targetListFlags(cmd, p)
 	configFlags(cmd, s)
 	methodFlags(cmd, s)

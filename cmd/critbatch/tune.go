@@ -15,33 +15,44 @@ import (
 	"github.com/critbatch/critbatch/internal/runner"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/text"
-	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
 func newTuneCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tune [DATA...]",
+		Use:   "tune [DATA... | -- COMMAND...]",
 		Short: "Search for the cheapest batch size and step schedule",
 		Long: `Search for the batch size and step schedule that reach the target in the fewest
 gradient evaluations. A search flag takes V to fix a value, or LO:HI to search a range.
 Lists of targets, optimizers or samplings make a study of each combination, and one table.
 
 Every trial is stored as it finishes. The same command resumes an interrupted study or
-prints a finished one again, and a larger --trials extends it.`,
+prints a finished one again, and a larger --trials or --time extends it.
+
+COMMAND is your own training program, which prints lines such as "step=100 loss=0.5". In
+it, {batch_size}, {alpha} and {seed} stand for those of each run. One runs at a time,
+unless --workers is given.`,
 		Example: `  critbatch tune covariances.npy
   critbatch tune covariances.npy --schedule constant --alpha 0.5 --batch 16:512
-  critbatch tune covariances.npy --gap 0.1,0.01,1e-8 --optimizer rsgd,svrg --plot methods.pdf`,
+  critbatch tune covariances.npy --gap 0.1,0.01,1e-8 --optimizer rsgd,svrg --plot methods.pdf
+  critbatch tune --epsilon 0.35 --batch 8:1024 --alpha 1e-3:1 -- python train.py --lr {alpha} --batch {batch_size} --seed {seed}`,
 		Args: dataArgs,
 	}
 	var plan compare.Plan
 	studyFlags(cmd, &plan)
+	programFlags(cmd, &plan.Spec)
 	db, workers, out := dbFlag(cmd), workersFlag(cmd), answerFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if plan.Command, err = commandOf(cmd, args); err != nil {
+			return err
+		}
 		specs, err := plan.Specs()
 		if err != nil {
 			return err
+		}
+		if plan.IsProgram() {
+			return tuneProgram(cmd, specs[0], *db, *workers, out)
 		}
 		set, err := loadData(cmd, args, plan.Options, *workers)
 		if err != nil {
@@ -66,7 +77,9 @@ prints a finished one again, and a larger --trials extends it.`,
 func tune(ctx context.Context, request runner.Request, set *dataset.Set, db string, workers int) (tuner.Answer, error) {
 	s, err := store.OpenExisting(ctx, db)
 	if errors.Is(err, store.ErrNotFound) { // A study that is refused leaves no database behind.
-		request.Data = store.Describe(set)
+		if set != nil {
+			request.Data = store.Describe(set)
+		}
 		err = runner.Check(ctx, nil, request)
 	} else if err == nil {
 		err = s.Close()
@@ -78,14 +91,16 @@ func tune(ctx context.Context, request runner.Request, set *dataset.Set, db stri
 		return tuner.Answer{}, err
 	}
 	defer s.Close()
-	if request.Data, err = s.PutDataset(ctx, set); err != nil {
-		return tuner.Answer{}, err
+	if set != nil {
+		if request.Data, err = s.PutDataset(ctx, set); err != nil {
+			return tuner.Answer{}, err
+		}
 	}
 	study, err := runner.Submit(ctx, s, request)
 	if err != nil {
 		return tuner.Answer{}, err
 	}
-	if err := runStudy(ctx, s, study, request.Problem, workers); errors.Is(err, context.Canceled) {
+	if err := runStudy(ctx, s, study, request, workers); errors.Is(err, context.Canceled) {
 		return tuner.Answer{}, fmt.Errorf("interrupted: the finished trials of study %s are kept, and the same command resumes it", study.Name)
 	} else if err != nil {
 		return tuner.Answer{}, err
@@ -97,7 +112,7 @@ func tune(ctx context.Context, request runner.Request, set *dataset.Set, db stri
 	return answer, err
 }
 
-func runStudy(ctx context.Context, s *store.Store, study store.Study, problem objective.Solved, workers int) error {
+func runStudy(ctx context.Context, s *store.Store, study store.Study, request runner.Request, workers int) error {
 	log := newLogger().Level(zerolog.WarnLevel)
 	worker, err := s.Join(ctx, func(err error) { log.Error().Err(err).Msg("the database is failing; will try again") })
 	if err != nil {
@@ -109,7 +124,9 @@ func runStudy(ctx context.Context, s *store.Store, study store.Study, problem ob
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	showing.Go(func() { showProgress(ctx, s, study.Name) })
-	return runner.New(worker, runner.Options{Workers: workers, Log: log}).Complete(ctx, study, problem)
+	r := runner.New(worker, runner.Options{Workers: workers, Log: log})
+	r.Allow(map[string]runner.Program{study.Name: request.Program})
+	return r.Complete(ctx, study, request.Problem)
 }
 
 // showProgress shows how far a study has come, and its answer so far, until ctx ends.

@@ -34,6 +34,9 @@ func (p Plan) Specs() ([]tuner.Spec, error) {
 	for _, n := range []int{len(p.Epsilons), len(p.Gaps), len(p.Excesses), len(p.Optimizers), len(p.Samplings)} {
 		count *= float64(max(n, 1))
 	}
+	if count > 1 && p.IsProgram() {
+		return nil, invalid.Errorf("a command takes no lists: make a study of it for each target")
+	}
 	if count > MaxStudies {
 		return nil, invalid.Errorf("the lists make %.0f studies, and a comparison has at most %d: split it", count, MaxStudies)
 	}

@@ -17,13 +17,20 @@ func Yield(ctx context.Context) error {
 
 // Sleep waits for d, or until ctx ends, and holds no core meanwhile.
 func Sleep(ctx context.Context, d time.Duration) error {
+	return Wait(ctx, func() error {
+		select {
+		case <-time.After(d):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+}
+
+// Wait calls f, which waits for something else, and holds no core meanwhile.
+func Wait(ctx context.Context, f func() error) error {
 	s := shareOf(ctx)
 	s.release()
 	defer s.acquire(ctx, 0)
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return f()
 }

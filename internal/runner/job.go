@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/store"
@@ -46,6 +47,8 @@ type job struct {
 	share   *parallel.Share
 	session *store.Session
 	search  *tuner.Search
+	workers int
+	turns   *semaphore.Weighted // of a program's runs
 }
 
 func (j *job) run(ctx context.Context) {
@@ -110,6 +113,22 @@ func (j *job) work(ctx context.Context, tasks *errgroup.Group) error {
 
 // prepare builds the search, and stores what the submission could not know.
 func (j *job) prepare(ctx context.Context) error {
+	build := j.searchCentroid
+	if j.data.Hash == "" {
+		build = j.searchProgram
+	}
+	if err := build(ctx); err != nil {
+		return err
+	}
+	j.session.Study.Sampler, j.session.Study.Pruner = j.search.Sampler(), j.search.Pruner()
+	if current, err := j.session.Start(ctx, j.search.Initial()); !current {
+		return cmp.Or(err, errOver)
+	}
+	return nil
+}
+
+func (j *job) searchCentroid(ctx context.Context) error {
+	j.workers = j.runner.options.Workers
 	problem, err := j.problem.get(ctx, func() (problem objective.Solved, err error) {
 		err = j.share.Do(ctx, func() error {
 			set, err := j.runner.worker.Dataset(ctx, j.data.Hash)
@@ -127,19 +146,10 @@ func (j *job) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var initial tuner.Answer
-	err = j.share.Do(ctx, func() (err error) {
-		j.search, initial, err = newSearch(problem, j.session.Spec, rivals...)
+	return j.share.Do(ctx, func() (err error) {
+		j.search, _, err = newSearch(problem, j.session.Spec, rivals...)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	j.session.Study.Sampler, j.session.Study.Pruner = j.search.Sampler(), j.search.Pruner()
-	if current, err := j.session.Start(ctx, initial); !current {
-		return cmp.Or(err, errOver)
-	}
-	return nil
 }
 
 // fail records why the study cannot go on, if that is what cause says.

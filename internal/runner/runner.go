@@ -47,6 +47,7 @@ type Runner struct {
 	worker    *store.Worker
 	scheduler *parallel.Scheduler
 	wake      chan struct{}
+	programs  programs
 
 	// Used by the polling goroutine alone.
 	jobs     map[int]*job              // by study ID
@@ -83,7 +84,7 @@ func (r *Runner) Serve(ctx context.Context) {
 	defer r.sessions.Wait()
 	for ctx.Err() == nil {
 		if tasks, err := r.worker.Poll(ctx); err == nil {
-			r.reconcile(ctx, r.unblocked(ctx, tasks))
+			r.reconcile(ctx, r.unblocked(ctx, r.programs.runnable(tasks)))
 		}
 		r.pause(ctx)
 	}

@@ -13,12 +13,14 @@ import (
 // which takes milliseconds. A larger one would keep the caller waiting.
 const maxSolvedAtOnce = 1 << 18
 
-// A Request asks for a study on a stored data set.
+// A Request asks for a study on a stored data set, or of a [Program].
 type Request struct {
 	Spec tuner.Spec
 	Data store.Data
 	// Problem is the data's, if the caller has solved it.
 	Problem objective.Solved
+	// Program is zero unless the request is from [Program.Request].
+	Program Program
 	// Standing is as in [store.Submission].
 	Standing bool
 }
@@ -31,10 +33,10 @@ func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error)
 	if err != nil {
 		return store.Study{}, err
 	}
-	if r.Standing && stored != nil && stored.Trials >= spec.Trials {
+	if r.Standing && stored != nil && stored.Trials >= spec.Trials && stored.Time == spec.Time {
 		return s.Study(ctx, spec.Name)
 	}
-	if r.Problem == nil && r.Data.Numbers <= maxSolvedAtOnce {
+	if r.Problem == nil && !spec.IsProgram() && r.Data.Numbers <= maxSolvedAtOnce {
 		set, err := s.Dataset(ctx, r.Data.Hash)
 		if err != nil {
 			return store.Study{}, err
@@ -44,7 +46,7 @@ func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error)
 		}
 	}
 	answer := tuner.Answer{Budget: spec.Trials, Frontier: []objective.Point{}}
-	if r.Problem != nil {
+	if r.Problem != nil || spec.IsProgram() {
 		if _, answer, err = newSearch(r.Problem, spec); err != nil {
 			return store.Study{}, err
 		}
@@ -85,7 +87,13 @@ func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Da
 
 // newSearch returns a study's search, and its answer before any trial.
 func newSearch(problem objective.Solved, spec tuner.Spec, rivals ...tuner.Answer) (*tuner.Search, tuner.Answer, error) {
-	search, err := tuner.New(problem, spec)
+	var search *tuner.Search
+	var err error
+	if spec.IsProgram() {
+		search, err = Program{Spec: spec}.search(spec)
+	} else {
+		search, err = tuner.New(problem, spec)
+	}
 	if err != nil {
 		return nil, tuner.Answer{}, err
 	}

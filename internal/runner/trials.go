@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -20,15 +21,15 @@ const (
 	endInterval = 100 * time.Millisecond
 )
 
-// runTrials returns once every trial of the budget has finished, here or elsewhere.
+// runTrials returns once every trial of the budget has finished, here or elsewhere,
+// or the search needs no more.
 func (j *job) runTrials(ctx context.Context) error {
-	workers := j.runner.options.Workers
 	return j.share.Do(ctx, func() error {
 		for {
-			if err := parallel.For(ctx, workers, workers, func(int) error { return j.claimAll(ctx) }); err != nil {
+			if err := parallel.For(ctx, j.workers, j.workers, func(int) error { return j.claimAll(ctx) }); err != nil {
 				return err
 			}
-			if exhausted, err := j.session.Exhausted(ctx); exhausted || err != nil {
+			if exhausted, err := j.session.Exhausted(ctx); exhausted || j.search.Finished() || err != nil {
 				return err
 			}
 			if err := parallel.Sleep(ctx, endInterval); err != nil {
@@ -40,7 +41,7 @@ func (j *job) runTrials(ctx context.Context) error {
 
 // claimAll runs one trial after another, until none is left to start.
 func (j *job) claimAll(ctx context.Context) error {
-	for parallel.Yield(ctx) == nil {
+	for parallel.Yield(ctx) == nil && !j.search.Finished() {
 		trial, ok, err := j.session.Claim(ctx)
 		if !ok {
 			return err
@@ -56,6 +57,9 @@ func (j *job) claimAll(ctx context.Context) error {
 // those of runTrials may be waiting for its result.
 func (j *job) adopt(ctx context.Context, tasks *errgroup.Group) error {
 	for {
+		if same, err := j.session.HasSameTime(ctx); !same {
+			return cmp.Or(err, errOver) // The next job has the new limit.
+		}
 		trials, err := j.session.Adopt(ctx)
 		if err != nil {
 			return err
@@ -73,12 +77,17 @@ func (j *job) adopt(ctx context.Context, tasks *errgroup.Group) error {
 
 // try runs one trial and stores it.
 func (j *job) try(ctx context.Context, trial goptuna.Trial) error {
+	done, err := j.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	var value float64
 	outcome := j.guard(func() (err error) {
 		value, err = j.search.Objective(trial)
 		return err
 	})
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(outcome, tuner.ErrFinished) {
 		return ctx.Err() // Whatever an interrupted trial returned is no result.
 	}
 	frozen, err := j.session.Finish(ctx, trial, value, outcome)
@@ -95,6 +104,9 @@ func (j *job) try(ctx context.Context, trial goptuna.Trial) error {
 		}
 		j.runner.options.OnTrial(j.study.Name, result)
 		signal(j.finished)
+	}
+	if errors.Is(outcome, tuner.ErrNoRunWorks) {
+		return outcome
 	}
 	return nil
 }

@@ -81,12 +81,24 @@ func (s *Session) Exhausted(ctx context.Context) (exhausted bool, err error) {
 	return exhausted, err
 }
 
+// HasSameTime reports whether the study is there, with the time limit that the session began with.
+func (s *Session) HasSameTime(ctx context.Context) (same bool, err error) {
+	err = s.worker.retry(ctx, func(ctx context.Context) error {
+		spec, err := readSpecAsStored(ctx, s.worker.store.reads, s.storage.study)
+		if same = err == nil && spec.Time == s.Spec.Time; errors.Is(err, ErrNotFound) {
+			return nil
+		}
+		return err
+	})
+	return same, err
+}
+
 // SaveInterim stores an answer for readers to see until the study is done.
 func (s *Session) SaveInterim(ctx context.Context, answer tuner.Answer) error {
 	return s.save(ctx, answer, false)
 }
 
-// SaveFinal stores the answer of an exhausted study and marks it done.
+// SaveFinal stores the answer of a study that has ended, and marks it done.
 func (s *Session) SaveFinal(ctx context.Context, answer tuner.Answer) error {
 	return s.save(ctx, answer, true)
 }

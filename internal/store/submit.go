@@ -120,13 +120,29 @@ func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) erro
 		budget = max(budget, study.Budget)
 	}
 	stopped := study.State == Cancelled || study.State == Failed
-	if stopped && sub.Standing || !stopped && budget == study.Budget {
+	// Only more time can take a study further that is done.
+	longer := stored.Time > 0 && (sub.Spec.Time == 0 || sub.Spec.Time > stored.Time)
+	retimed := longer || stored.Time != sub.Spec.Time && (study.State != Done || budget != study.Budget)
+	if stopped && sub.Standing || !stopped && budget == study.Budget && !retimed {
 		return nil
+	}
+	if retimed {
+		if err := setTime(ctx, tx, study, sub.Spec.Time); err != nil {
+			return err
+		}
 	}
 	_, err = tx.ExecContext(ctx,
 		`UPDATE critbatch_studies SET state = 'queued', budget = $2, revision = revision + 1 WHERE study_id = $1`, study.ID, budget)
 	if err == nil {
 		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET error = '' WHERE study_id = $1`, study.ID)
+	}
+	return err
+}
+
+func setTime(ctx context.Context, tx *sql.Tx, study Study, limit tuner.Duration) error {
+	spec, err := readSpecAsStored(ctx, tx, study)
+	if spec.Time = limit; err == nil {
+		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET spec = $2 WHERE study_id = $1`, study.ID, asJSON{spec})
 	}
 	return err
 }

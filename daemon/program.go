@@ -1,0 +1,63 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/runner"
+	"github.com/critbatch/critbatch/tuner"
+)
+
+// validateSubmitted checks a spec that comes from anywhere but the config file.
+func validateSubmitted(spec tuner.Spec) error {
+	if spec.IsProgram() {
+		return invalid.Errorf("a command cannot be submitted: a daemon runs only those in its own config file")
+	}
+	return spec.Validate()
+}
+
+// words is a command in YAML, where a bare {alpha} would be a mapping.
+type words []string
+
+func (w *words) UnmarshalYAML(node *yaml.Node) error {
+	if node.Decode((*[]string)(w)) != nil || len(*w) == 0 || len(*w) != len(node.Content) {
+		return invalid.Errorf(`give a list of words, with quotes round each placeholder, such as [python, train.py, --lr, "{alpha}"]`)
+	}
+	return nil
+}
+
+func (c configured) validateProgram() error {
+	switch {
+	case c.spec.IsProgram() && c.paths != nil:
+		return errors.New("a command reads its own data: leave out the key data")
+	case c.workers < 0 || c.workers > 0 && !c.spec.IsProgram():
+		return errors.New("workers is how many runs of a command go at once: give 1 or more, beside a command")
+	}
+	return nil
+}
+
+// request returns that of a study with a command, which runs in the config's folder.
+func (c Config) request(study configured) (runner.Request, error) {
+	dir, err := filepath.Abs(filepath.Dir(c.path))
+	if err != nil {
+		return runner.Request{}, err
+	}
+	return runner.Program{Spec: study.spec, Dir: dir, Workers: study.workers}.Request()
+}
+
+func (c Config) submitProgram(ctx context.Context, local *Local, study configured, programs map[string]runner.Program) error {
+	request, err := c.request(study)
+	if err != nil {
+		return err
+	}
+	request.Standing = true
+	stored, err := runner.Submit(ctx, local.store, request)
+	if err == nil {
+		programs[stored.Name] = request.Program
+	}
+	return err
+}
