@@ -23,9 +23,9 @@ type collection struct {
 	// The first source with labels sets the order of rows and columns for all.
 	labels      []string
 	labelSource string
-	commented   bool // its labels may be mere prose
-	reordered   int  // sources
-	background  int  // voxels
+	looseLabels bool
+	reordered   int // sources
+	background  int // voxels
 	// triangles is the layout of the first source that holds them.
 	triangles, triangleSource string
 	notes                     []string
@@ -88,20 +88,15 @@ func (c *collection) align(name string, r reading) (order []int, err error) {
 	if r.labels == nil || slices.Equal(r.labels, c.labels) {
 		return nil, nil
 	}
-	if c.labels == nil {
-		c.labels, c.labelSource, c.commented = r.labels, name, r.array.Names.Commented
+	order, missing := positions(c.labels, r.labels)
+	switch matched := len(order) == len(r.labels); {
+	case !matched && (c.labels == nil || c.looseLabels):
+		c.labels, c.labelSource, c.looseLabels = r.labels, name, r.looseLabels
 		return nil, nil
-	}
-	index, taken := indexOf(r.labels), make([]bool, len(r.labels))
-	for _, label := range c.labels {
-		i := find(r.labels, index, label)
-		if i < 0 || taken[i] {
-			if c.commented || r.array.Names.Commented {
-				return nil, nil
-			}
-			return nil, fmt.Errorf("has no %.40q to match that of %s; give all files the same labels, each once", label, c.labelSource)
-		}
-		order, taken[i] = append(order, i), true
+	case !matched && r.looseLabels:
+		return nil, nil
+	case !matched:
+		return nil, fmt.Errorf("has no %.40q to match that of %s; give all files the same labels, each once", missing, c.labelSource)
 	}
 	if slices.IsSorted(order) {
 		return nil, nil
@@ -126,7 +121,7 @@ func (c *collection) reading() reading {
 		a.Origin = func(index int) string { return c.names[sort.SearchInts(c.starts, index+1)-1] }
 	}
 	r := reading{layout: c.kind.layouts()[0], kind: c.kind, array: a, table: a.Table(1), dim: c.dim, height: 1}
-	if !c.commented {
+	if !c.looseLabels {
 		r.labels = c.labels
 	}
 	if c.reordered > 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,13 +21,10 @@ type spelling struct {
 	axes      bool   // nothing but a tensor has such headings
 }
 
-// tensorSpelling is that of Dxy and T[x,y].
-var tensorSpelling = spelling{pattern: regexp.MustCompile(`(?i)^(.*?)([xyz])[\W_]{0,2}([xyz])([^a-z].*)?$`), axes: true}
-
 var spellings = []spelling{
-	tensorSpelling,
-	{pattern: regexp.MustCompile(`^(.*?)(\d+)[\W_]{1,2}(\d+)(\D.*)?$`)}, // c_10_2, C(1,2)
-	{pattern: regexp.MustCompile(`^(\D*)(\d)(\d)(\D.*)?$`)},             // D12
+	{pattern: regexp.MustCompile(`^(.*?)([xyzXYZ])[\W_]{0,2}([xyzXYZ])([^a-z].*)?$`), axes: true}, // Dxy, T[x,y]
+	{pattern: regexp.MustCompile(`^(.*?)(\d+)[\W_]{1,2}(\d+)(\D.*)?$`)},                           // c_10_2, C(1,2)
+	{pattern: regexp.MustCompile(`^(\D*)(\d)(\d+)(\D.*)?$`)},                                      // D12; D110 joins the family, so that no part of it passes for the whole
 	labelPairs("~"), labelPairs(":"), labelPairs("|"), labelPairs("-"), labelPairs("_"), labelPairs("."), labelPairs(","),
 }
 
@@ -43,7 +41,8 @@ type family struct {
 	onAxis   map[string]bool
 	columns  map[[2]string]int // by row and column
 	diagonal int               // how many of them are on it
-	repeated string            // a heading that stands twice
+	prefix   string
+	repeated string // a heading that stands twice
 }
 
 // families returns the families of headings in one spelling, in the order of their first columns.
@@ -62,7 +61,7 @@ func (s spelling) families(headings []string) (all []*family) {
 			entry = [2]string{strings.ToLower(entry[0]), strings.ToLower(entry[1])}
 		}
 		if byAffixes[affixes] == nil {
-			byAffixes[affixes] = &family{spelling: s, onAxis: map[string]bool{}, columns: map[[2]string]int{}}
+			byAffixes[affixes] = &family{spelling: s, prefix: affixes[0], onAxis: map[string]bool{}, columns: map[[2]string]int{}}
 			all = append(all, byAffixes[affixes])
 		}
 		byAffixes[affixes].add(entry, column, heading)
@@ -107,6 +106,13 @@ func (f *family) missing() string {
 	return ""
 }
 
+var correlationPrefix = regexp.MustCompile(`^(r|rho|fc|cor|corr|correlation)[\W_]*$`)
+
+// unexplained reports whether f has no diagonal, and its headings do not say that it is 1.
+func (f *family) unexplained() bool {
+	return f.diagonal == 0 && !correlationPrefix.MatchString(f.prefix)
+}
+
 // findFamily returns the headings that name all entries of a matrix, or nil.
 func findFamily(headings []string) (*family, error) {
 	var best, rival, partial *family
@@ -116,7 +122,7 @@ func findFamily(headings []string) (*family, error) {
 			case f.axes && f.diagonal > 1 && f.missing() != "":
 				partial = f
 			case size < 3 || f.missing() != "":
-			case f.diagonal == 0 && size < len(headings): // the other columns may be the diagonal
+			case f.unexplained() && size+len(f.axis) <= len(headings): // the other columns may be the diagonal
 			case best == nil || size > len(best.columns):
 				best, rival = f, nil
 			case size == len(best.columns) && !maps.Equal(f.used(), best.used()):
@@ -144,16 +150,26 @@ func (f *family) used() map[int]bool {
 	return used
 }
 
+// rowsAreEntries reports whether the names of a table's rows are those of a matrix's
+// entries. Rows named 1_1 or a_b are more often subjects, so it takes xy or a_a.
+func rowsAreEntries(a *array.Array) bool {
+	if a.Shape[0] == a.Shape[1] || len(indexOf(a.Names.Rows)) < a.Shape[0] {
+		return false
+	}
+	f, _ := findFamily(a.Names.Rows)
+	return f != nil && f.diagonal > 0 && (f.axes || f.separator != "" && len(f.columns) == a.Shape[0])
+}
+
 // namedEntries reads a table whose header names the entries of one matrix a row. It
 // returns no reading for any other table.
-func namedEntries(a *array.Array, o Options) (reading, error) {
+func namedEntries(a *array.Array, o Options) (candidate, error) {
 	f, err := findFamily(a.Names.Headings())
 	if f == nil {
-		return reading{}, err
+		return candidate{}, err
 	}
 	r := reading{
 		layout: layout{meaning: "their entries are named"},
-		kind:   matrices{}, array: a, table: a.Table(1), dim: len(f.axis), height: 1, named: f.column,
+		kind:   matrices{}, array: a, table: a.Table(1), dim: len(f.axis), height: 1, named: f.column, looseLabels: a.Names.Commented,
 	}
 	if f.diagonal == 0 {
 		r.form = strict
@@ -165,16 +181,7 @@ func namedEntries(a *array.Array, o Options) (reading, error) {
 	}
 	used := f.used()
 	if err := cmp.Or(checkDim(r.kind, r.dim), checkFilled(a, used)); err != nil {
-		return reading{}, err
-	}
-	if o.Layout != "" {
-		for _, asked := range matrixReadings(a) {
-			if asked.name == o.Layout && asked.dim == r.dim && slices.Equal(asked.offsets(), r.offsets()) {
-				asked.labels = r.labels
-				return asked, nil
-			}
-		}
-		return reading{}, errors.New("has a header that names its entries, and not in the order of `layout=" + o.Layout + "`; leave out `layout`")
+		return candidate{}, err
 	}
 	var unused []string
 	for j := range a.Shape[1] {
@@ -185,5 +192,28 @@ func namedEntries(a *array.Array, o Options) (reading, error) {
 	if unused != nil {
 		r.notes = []string{"did not use the columns " + abridge(unused, 12)}
 	}
-	return r, nil
+	c, err := judge(r)
+	switch {
+	case err != nil:
+	case r.form == strict && (o.Layout == strictUpper.name || o.Layout == strictLower.name): // the names give the order
+	case o.Layout != "":
+		return asLayout(c, o.Layout)
+	case f.unexplained() && c.plausible() && c.validByChance():
+		err = errors.New("has a header of pairs without a diagonal, and any small numbers pass for correlations; " +
+			"if they are, give `layout=strict-upper`; " + alternatives(a))
+	case c.everyEntry(true, func(v float64) bool { return math.Abs(v*math.Sqrt2-1) < unitTolerance }):
+		c.name, c.meaning = nilearn.name, "their entries are named, and the diagonal is divided by sqrt 2"
+	}
+	return c, err
+}
+
+// asLayout returns c in the layout that was asked for, if that agrees with its names.
+func asLayout(c candidate, name string) (candidate, error) {
+	for _, r := range matrixReadings(c.array) {
+		if r.name == name && r.dim == c.dim && slices.Equal(r.offsets(), c.offsets()) {
+			c.layout = r.layout
+			return c, nil
+		}
+	}
+	return candidate{}, errors.New("has a header that names its entries, and not in the order of `layout=" + name + "`; leave out `layout`")
 }

@@ -141,8 +141,8 @@ func (c candidate) validByChance() bool {
 }
 
 // firstColumn returns the start of the table's first column, if it holds whole numbers.
-func (r reading) firstColumn() []float64 {
-	column := make([]float64, min(r.table.Rows, max(3, r.sampleSize())))
+func (r reading) firstColumn(length int) []float64 {
+	column := make([]float64, min(r.table.Rows, max(3, length)))
 	rows, err := r.table.Read(new(array.Scratch), 0, len(column))
 	if err != nil {
 		return nil // the error comes back when the points are read
@@ -158,13 +158,13 @@ func (r reading) firstColumn() []float64 {
 // startsWithIDs reports whether the first column can be identifiers: whole
 // numbers which, where a row is a point, do not repeat.
 func (r reading) startsWithIDs() bool {
-	ids := r.firstColumn()
+	ids := r.firstColumn(r.sampleSize())
 	return ids != nil && (r.height > 1 || len(slices.Compact(slices.Sorted(slices.Values(ids)))) == len(ids))
 }
 
 // startsCounting reports whether the first column goes up by one from row to row.
 func (r reading) startsCounting() bool {
-	ids := r.firstColumn()
+	ids := r.firstColumn(r.sampleSize())
 	for i, id := range ids {
 		if id != ids[0]+float64(i) {
 			return false

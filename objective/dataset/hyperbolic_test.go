@@ -66,6 +66,10 @@ func TestPointsOffTheirModel(t *testing.T) {
 	expectRefusal(t, []byte("3,2,2\n1,0,0\nInf,2,2"), hyperboloid, "point 2", "Inf")
 	expectRefusal(t, []byte("3,2,2\n9,4,8"), defaults, "--manifold hyperboloid") // valid triangles too
 	expectRefusal(t, []byte("3,2,2\n9,4,8"), halfSpace, "--manifold hyperboloid")
+	for _, o := range []dataset.Options{hyperboloid, halfSpace} {
+		expectRefusal(t, []byte("2,2,3\n4,8,9"), o, "move the last column to the front")
+	}
+	expectRefusal(t, []byte("1,0.5,1.5\n2,-0.5,2.5\n3,0.25,0.5"), halfSpace, "column 1", "ids")
 }
 
 func TestKeysAndClassesAreNoCoordinates(t *testing.T) {

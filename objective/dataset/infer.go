@@ -34,7 +34,11 @@ func infer(a *array.Array, o Options) (candidate, error) {
 	if !slices.ContainsFunc(all, candidate.plausible) {
 		// Whatever was meant is invalid. The first reading will say how.
 		c := all[0]
-		if !asked && !c.mirrored() && len(c.sample) > 0 && (c.form != whole || len(a.Shape) <= 2) {
+		switch {
+		case o.Layout != "" || c.mirrored() || len(c.sample) == 0:
+		case a.Layouts != nil:
+			c.doubt = "most of it is invalid in the order that its format implies; if it holds tensors, name their `layout`; if images, fit tensors first"
+		case c.form != whole || len(a.Shape) <= 2:
 			if c.doubt = alternatives(a); c.len() > 1 || c.form != whole {
 				c.doubt = "no layout makes most of it valid; if it holds matrices, name their `layout`; " + c.doubt
 			}
@@ -112,10 +116,13 @@ func (r reading) equivalent(c candidate) bool {
 	return len(r.array.Shape) <= 2 && r.dim <= tensorDim && r.height == c.height && slices.Equal(r.offsets(), c.offsets())
 }
 
+// unitTolerance is how far from 1 the diagonal of rounded correlations may be.
+const unitTolerance = 1e-3
+
 // coincidence reports whether c is not worth a mention, however valid it looks.
 func (c candidate) coincidence() bool {
 	if c.name == nilearn.name { // only the unit diagonal of correlations shows that scaling
-		return c.dim == 1 || !c.everyEntry(true, func(v float64) bool { return math.Abs(v-1) < 1e-3 })
+		return c.dim == 1 || !c.everyEntry(true, func(v float64) bool { return math.Abs(v-1) < unitTolerance })
 	}
 	// The rows of a small asymmetric matrix often pass for triangles.
 	rows := c.table.Rows

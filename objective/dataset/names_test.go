@@ -23,7 +23,7 @@ var tensors = []float64{
 func TestNamedEntriesInAnyOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		spelling := rapid.SampledFrom([]struct{ format, axes string }{
-			{"D%s%s", "x y z"}, {"%s%s", "X Y Z"}, {"tensor_%s_%s", "x y z"}, {"D%s%s (mm2/s)", "x y z"}, {"D[%s;%s]", "x y z"},
+			{"D%s%s", "x y z"}, {"%s%s", "X Y Z"}, {"tensor_%s_%s", "x y z"}, {"D%s%s (mm2/s)", "x y z"}, {"D%s%sMean", "x y z"}, {"D[%s;%s]", "x y z"},
 			{"D%s%s", "1 2 3"}, {"c_%s_%s", "9 10 11"}, {"%s_%s", "0 1 2"}, {"S[%s][%s]", "0 1 2"},
 		}).Draw(t, "spelling")
 		columns := rapid.SampledFrom([][]int{tensorOrders["upper"], tensorOrders["lower"], {0, 1, 2, 3, 4, 5, 6, 7, 8}}).Draw(t, "entries")
@@ -62,23 +62,44 @@ func TestNamedEntries(t *testing.T) {
 	expectRefusal(t, []byte(header+rows), dataset.Options{Layout: "diagonal-first"}, "header", "leave out --layout")
 	checkWords(t, notes(expect(t, []byte("i,xx,xy,yy,FA\n3,2,1,3,0.4"), defaults, twoMatrices[:4])), `did not use the columns "i", "FA"`)
 
-	for _, header := range []string{"C3-C4,Cz-C4,C3-Cz\n", "corr_C3_C4,corr_Cz_C4,corr_C3_Cz\n"} {
-		set := expect(t, []byte(header+"0.5,0.1,0.4"), defaults, []float64{1, .5, .4, .5, 1, .1, .4, .1, 1})
+	expect(t, []byte("11,22,33,12,23,13\n"+rows), defaults, tensors)
+	expect(t, []byte("edge,r\na-a,2\nb-b,3\na-b,1"), defaults, twoMatrices[:4])
+	expect(t, []byte("a-a,a-b,b-b\n0.7071067811865475,0.5,0.7071067811865475"), defaults, []float64{1, .5, .5, 1})
+
+	for header, layout := range map[string]string{"C3-C4,Cz-C4,C3-Cz,age\n": "strict-upper", "corr_C3_C4,corr_Cz_C4,corr_C3_Cz,age\n": ""} {
+		set := expect(t, []byte(header+"0.5,0.1,0.4,30"), dataset.Options{Layout: layout}, []float64{1, .5, .4, .5, 1, .1, .4, .1, 1})
 		if !slices.Equal(set.Labels, []string{"C3", "C4", "Cz"}) {
 			t.Errorf("labels are %v", set.Labels)
 		}
 	}
 	for text, cause := range map[string]string{
-		"Dxx,Dyy,Dzz,Dxy,Dyz,FA\n" + rows:         "no column for xz",
-		"Dxx,Dxy,Dyy,Kxx,Kxy,Kyy\n" + rows:        "two matrices",
-		"xx,xy,yy\n2,(0.5),3\n2,(0.1),3":          `"(0.5)" (line 2, column 2)`,
-		"xx,xy,yy\n2,?,?\n2,1,3":                  `"?" (line 2, column 2)`,
-		"xx,xy,yy,xx\n2,1,3,2":                    "two columns",
-		"id,xx,xy,yy\n1,2,1,\n2,3,1,\n3,4,1,":     `column "yy" is empty`,
-		"2,1,,3\n5,2,,4":                          "column 3 is empty",
-		header + rows + "Dyy,Dxx,Dzz,Dxy,Dyz,Dxz": "header that differs",
+		"Dxx,Dyy,Dzz,Dxy,Dyz,FA\n" + rows:           "no column for xz",
+		"Dxx,Dxy,Dyy,Kxx,Kxy,Kyy\n" + rows:          "two matrices",
+		"xx,xy,yy\n2,(0.5),3\n2,(0.1),3":            `"(0.5)" (line 2, column 2)`,
+		"xx,xy,yy\n2,?,?\n2,1,3":                    `"?" (line 2, column 2)`,
+		"EUR-USD,EUR-GBP,GBP-USD\n0.01,-0.02,0.005": "any small numbers",
+		"Dxy,Dxz,Dyz\n0.1,-0.2,0.05":                "without a diagonal",
+		"xx,xy,yy,xx\n2,1,3,2":                      "two columns",
+		"id,xx,xy,yy\n1,2,1,\n2,3,1,\n3,4,1,":       `column "yy" is empty`,
+		"2,1,,3\n5,2,,4":                            "column 3 is empty",
+		header + rows + "Dyy,Dxx,Dzz,Dxy,Dyz,Dxz":   "header that differs",
 	} {
 		expectRefusal(t, []byte(text), dataset.Options{DropInvalid: true}, cause)
+	}
+}
+
+func TestPartOfAHeaderIsNoMatrix(t *testing.T) {
+	const d = 11
+	values := wishart(2, d)
+	for _, heading := range []func(k int) string{
+		func(k int) string { return fmt.Sprintf("c%d%d", k/d+1, k%d+1) },
+		func(k int) string { return fmt.Sprintf("f%02d", k) },
+	} {
+		var header []string
+		for k := range d * d {
+			header = append(header, heading(k))
+		}
+		expect(t, append([]byte(strings.Join(header, ",")+"\n"), textOf(values, d*d, "%v", ",")...), defaults, values)
 	}
 }
 
@@ -94,12 +115,14 @@ var squareTables = map[string]string{
 	"like missing":        ",NA,None,inf\nNA,4,0.5,0.25\nNone,0.5,3,-0.75\ninf,0.25,-0.75,2\n",
 	"numeric header":      "0.25,2,10\n4,0.5,0.25\n0.5,3,-0.75\n0.25,-0.75,2\n",
 	"numeric labels":      "roi,7,12,9\n12,0.5,4,0.25\n7,3,0.5,-0.75\n9,-0.75,0.25,2\n",
+	"rows out of count":   ",1,2,3\n2,0.5,4,0.25\n1,3,0.5,-0.75\n3,-0.75,0.25,2\n",
 	"numeric in R":        "\"12\" \"7\" \"9\"\n\"12\" 4 0.5 0.25\n\"7\" 0.5 3 -0.75\n\"9\" 0.25 -0.75 2\n",
 	"mixed labels":        "roi,1,2,x\n1,4,0.5,0.25\n2,0.5,3,-0.75\nx,0.25,-0.75,2\n",
 	"renamed by R":        ",Left.a,X2,c\nLeft a,4,0.5,0.25\n2,0.5,3,-0.75\nc,0.25,-0.75,2\n",
 	"spaced labels":       "node\troi 1\troi 2\troi 3\nroi 1\t4\t0.5\t0.25\nroi 2\t0.5\t3\t-0.75\nroi 3\t0.25\t-0.75\t2\n",
 	"rows only":           "a,4,0.5,0.25\nb,0.5,3,-0.75\nc,0.25,-0.75,2\n",
 	"dated":               "date,asset,a,b,c\n2020-01-01,a,4,0.5,0.25\n2020-01-01,b,0.5,3,-0.75\n2020-01-01,c,0.25,-0.75,2\n",
+	"numbered window":     "window,asset,a,b,c\n1,a,4,0.5,0.25\n1,b,0.5,3,-0.75\n1,c,0.25,-0.75,2\n",
 	"in a sheet":          "Covariances;;;;;\n;;;;;\n;;a;b;c;\n;a;4;0,5;0,25;\n;b;0,5;3;-0,75;\n;c;0,25;-0,75;2;\n;;;;;\n;Source: own;;;;\n",
 	"lower half":          ",a,b,c\na,4,,\nb,0.5,3,\nc,0.25,-0.75,2\n",
 	"upper half":          ",a,b,c\na,4,0.5,0.25\nb,NA,3,-0.75\nc,NA,NA,2\n",
@@ -165,6 +188,42 @@ func TestFilesAreAlignedByTheirLabels(t *testing.T) {
 			r.Fatalf("%v: %v", set, err)
 		}
 	})
+}
+
+func TestFilesAreAlignedByRowNamesAlone(t *testing.T) {
+	for _, form := range []struct{ header, row, labels string }{
+		{",V1,V2,V3\n", "%s,%v,%v,%v\n", "a b c"},
+		{",0,1,2\n", "%s,%v,%v,%v\n", "a b c"},
+		{"", "%s,%v,%v,%v\n", "1 2 3"},
+		{"", "%s,%v,%v,%v\n", "17 4 53"},
+		{"", "%s,cortex,%v,%v,%v\n", "a b c"},
+		{"", "%[2]v,%[3]v,%[4]v,%[1]s\n", "a b c"},
+	} {
+		files := map[string][]byte{}
+		for k, order := range [][]int{{0, 1, 2}, {2, 0, 1}} {
+			text := []byte(form.header)
+			for _, i := range order {
+				row := tensors[9*k+3*i:]
+				text = fmt.Appendf(text, form.row, strings.Fields(form.labels)[i], row[order[0]], row[order[1]], row[order[2]])
+			}
+			files[fmt.Sprint(k, ".csv")] = text
+		}
+		if set, err := dataset.Load(t.Context(), folderOf(t, files), defaults, nil); err != nil || !closeTo(entries(set), tensors, 1e-14) {
+			t.Errorf("%q: %v, %v", form, set, err)
+		}
+	}
+}
+
+func TestIDsOfOneFileDoNotStopAlignment(t *testing.T) {
+	labels := []string{"a", "b", "c"}
+	set := must(dataset.Load(t.Context(), folderOf(t, map[string][]byte{
+		"1.csv": []byte("1,4,0.5,0.25\n2,0.5,3,-0.75\n3,0.25,-0.75,2"),
+		"2.csv": tableOf(tensors[:9], labels, []int{0, 1, 2}, true),
+		"3.csv": tableOf(tensors[9:], labels, []int{2, 0, 1}, true),
+	}), defaults, nil))
+	if !closeTo(entries(set), slices.Concat(tensors[:9], tensors), 1e-14) {
+		t.Errorf("read %v", entries(set))
+	}
 }
 
 func TestFilesThatDoNotMatch(t *testing.T) {

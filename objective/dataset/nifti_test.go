@@ -69,6 +69,8 @@ func TestNIfTIRefusals(t *testing.T) {
 	expectRefusal(t, volume(make([]float64, 36), 2, 3, 1, 6), defaults, "nothing but background")
 	expectRefusal(t, volume(make([]float64, 36), 3, 3, 4), defaults, "3 x 3 x 4", "fit tensors")
 	expectRefusal(t, volume([]float64{4, 1, 2, 2, 1, 4}, 1, 1, 1, 6), defaults, "--layout upper", "--layout lower")
+	mislabelled := niftiOf(binary.LittleEndian, niftiFields{intent: 1005}, convert[float32](volumeOf("upper", 0)), 2, 3, 1, 1, 6)
+	expectRefusal(t, mislabelled, dataset.Options{DropInvalid: true}, "name their --layout")
 	expectRefusal(t, slices.Concat([]byte("\x1c\x02\x00\x00"), good[4:]), defaults, "NIfTI-2")
 	expectRefusal(t, slices.Concat(good[:344], []byte("ni1\x00")), defaults, ".hdr and .img")
 	for size := range good {

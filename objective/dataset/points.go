@@ -30,7 +30,7 @@ func (m *model) interpret(a *array.Array, o Options) (candidate, error) {
 		}
 	}
 	c, err := judge(r)
-	if doubt == nil && o.Layout == "" && (!c.plausible() || !m.rigid && hyperboloid.fits(a)) {
+	if doubt == nil && o.Layout == "" && (!c.plausible() || !m.rigid && (hyperboloid.fits(a) || hasTimeLast(a))) {
 		if advice := adviseModels(a); advice != "" {
 			doubt = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, advice)
 		}
@@ -46,12 +46,7 @@ func (m *model) rows(a *array.Array) reading {
 // findIDs skips a first column of ids. Any other column of whole numbers, such as
 // one of classes, is refused: it would pass for one more dimension.
 func (m *model) findIDs(r *reading, o Options) error {
-	// In the ball, a whole number but 0 is no coordinate. Elsewhere, a few may have been typed.
-	leastRows := 3
-	if m.unbounded {
-		leastRows = 8
-	}
-	if r.len() < leastRows {
+	if r.len() < 3 { // so few may have been typed
 		return nil
 	}
 	if m.rigid {
@@ -94,16 +89,31 @@ func wholeColumns(r reading) (whole []int, err error) {
 
 // fits reports whether the sampled rows of a are all points of m.
 func (m *model) fits(a *array.Array) bool {
-	if len(a.Shape) != 2 || a.Shape[1] < 2 || checkDim(m, a.Shape[1]) != nil {
-		return false
-	}
-	c, _ := judge(m.rows(a)) // an error comes back when the array is read
+	c := m.sample(a)
 	// A 1 and then small numbers meet the hyperboloid's equation, but say nothing.
 	return c.flawless() && (!m.rigid || slices.ContainsFunc(c.sample, func(x []float64) bool { return x[0] > 1.001 }))
 }
 
+func (m *model) sample(a *array.Array) (c candidate) {
+	if len(a.Shape) == 2 && a.Shape[1] > 1 && checkDim(m, a.Shape[1]) == nil {
+		c, _ = judge(m.rows(a)) // an error comes back when the array is read
+	}
+	return c
+}
+
+// hasTimeLast reports whether the sampled rows of a lie on a hyperboloid once their last number comes first.
+func hasTimeLast(a *array.Array) bool {
+	c := hyperboloid.sample(a)
+	rows, last := c.sample, c.dim
+	return slices.ContainsFunc(rows, func(x []float64) bool { return x[last] > 1.001 }) &&
+		!slices.ContainsFunc(rows, func(x []float64) bool { return !hyperboloid.holds(slices.Concat(x[last:], x[:last]), a.Precision) })
+}
+
 // adviseModels names the models of which the rows of a may be points, if there are any.
 func adviseModels(a *array.Array) string {
+	if hasTimeLast(a) {
+		return "if its rows are points of a hyperboloid, move the last column to the front and give `manifold=hyperboloid`"
+	}
 	var settings []string
 	for _, m := range []*model{hyperboloid, ball, halfSpace} {
 		if m.fits(a) {

@@ -22,7 +22,9 @@ type reading struct {
 	// named, if set, is where the file's names put each entry. It replaces the layout.
 	named  func(i, j int) int
 	labels []string // of a matrix's rows and columns, or of a point's coordinates
-	notes  []string
+	// looseLabels is set if the labels may be prose or mere ids. They align files where they match, and are not kept.
+	looseLabels bool
+	notes       []string
 	// doubt is the advice for an array that seems to hold no points of the kind at all.
 	doubt string
 }

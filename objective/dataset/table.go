@@ -21,20 +21,16 @@ func interpretTable(a *array.Array, o Options) (candidate, error) {
 			cmp.Or(adviseModels(a), "map it into the unit ball, and give `manifold=poincare`"))
 	}
 	mayBeSquare := o.Layout == "" || o.Layout == blocks.name
-	if mayBeSquare {
-		a = withNumericHeader(a)
-		if r, err := square(a, a.Names.Rows); r.array != nil || err != nil {
+	if a = withNumericHeader(a, mayBeSquare); mayBeSquare {
+		if r, err := square(a, a.Names.Rows); (r.array != nil || err != nil) && !sharesIndex(a, r) {
 			return candidate{reading: r}, err
 		}
 	}
-	if r, err := namedEntries(a, o); r.array != nil || err != nil {
-		return candidate{reading: r}, err
+	if c, err := namedEntries(a, o); c.array != nil || err != nil {
+		return c, err
 	}
-	// Rows named 1_1 or a_b are more often subjects than entries, so only a tensor's names count here.
-	if rows := a.Names.Rows; slices.ContainsFunc(rows[:min(len(rows), 1)], tensorSpelling.pattern.MatchString) && a.Shape[0] != a.Shape[1] && len(indexOf(rows)) == len(rows) {
-		if r, _ := namedEntries(onItsSide(a), o); r.array != nil {
-			return candidate{reading: r}, nil
-		}
+	if rowsAreEntries(a) {
+		return namedEntries(onItsSide(a), o)
 	}
 	if a.Names.Pairs && a.Shape[1] < 3 {
 		return candidate{}, errors.New("is in long form, with two names and one entry on each line; pivot it into square tables, or one matrix a row")
@@ -52,15 +48,28 @@ func interpretTable(a *array.Array, o Options) (candidate, error) {
 	if err != nil || c.height == 1 {
 		return c, err
 	}
-	if headings := a.Names.Headings(); headings != nil {
-		c.labels = headings[c.ids:]
-	} else if rows := a.Names.Rows; rows != nil && len(indexOf(rows[:c.dim])) == c.dim {
-		c.labels = rows[:c.dim]
-		if len(rows) > c.dim && !slices.Contains(c.labels, rows[c.dim]) {
-			c.labels = nil // they name the rows of the file, not those of a matrix
+	c.labels, c.looseLabels = blockLabels(c.reading)
+	return c, checkBlocks(c.reading)
+}
+
+// blockLabels returns the labels of blocks whose rows are not named as their columns
+// are: the headings, unless those only number the columns and the rows have names.
+func blockLabels(r reading) (labels []string, loose bool) {
+	headings, rows := r.array.Names.Headings(), r.array.Names.Rows
+	if loose = rows == nil && headings == nil && r.ids > 0; loose {
+		for _, id := range r.firstColumn(r.dim) {
+			rows = append(rows, text.Exact(id))
 		}
 	}
-	return c, checkBlocks(c.reading)
+	// Names that do not start again with the second block are those of the file's rows.
+	named := len(rows) >= r.dim && len(indexOf(rows[:r.dim])) == r.dim && (len(rows) == r.dim || slices.Contains(rows[:r.dim], rows[r.dim]))
+	switch {
+	case named && (headings == nil || isCounting(headings[r.ids:]) && !isCounting(rows[:r.dim])):
+		return rows[:r.dim], loose
+	case headings == nil:
+		return nil, false
+	}
+	return headings[r.ids:], r.array.Names.Commented
 }
 
 // indexOf returns the position of each label.
@@ -72,39 +81,44 @@ func indexOf(labels []string) map[string]int {
 	return index
 }
 
-// find returns the position of a label in a list, in any letter case, or -1.
-func find(labels []string, index map[string]int, label string) int {
-	if i, ok := index[label]; ok {
-		return i
+// positions returns where each wanted label is in a list, in any letter case. It stops
+// at one that is not there, or whose place is taken.
+func positions(wanted, labels []string) (order []int, missing string) {
+	index, taken := indexOf(labels), make([]bool, len(labels))
+	for _, label := range wanted {
+		i, ok := index[label]
+		if !ok {
+			i = slices.IndexFunc(labels, func(other string) bool { return strings.EqualFold(other, label) })
+		}
+		if i < 0 || taken[i] {
+			return order, label
+		}
+		order, taken[i] = append(order, i), true
 	}
-	return slices.IndexFunc(labels, func(other string) bool { return strings.EqualFold(other, label) })
+	return order, ""
 }
 
 // square reads a table whose rows are named as its columns are, in any order. It
 // returns no reading for any other table.
 func square(a *array.Array, rows []string) (reading, error) {
 	headings, height := a.Names.Headings(), len(indexOf(rows))
-	columns := indexOf(headings)
-	if height == 0 || checkDim(matrices{}, len(headings)) != nil || len(columns) != a.Shape[1] || isCounting(headings) {
+	if height == 0 || checkDim(matrices{}, len(headings)) != nil || len(indexOf(headings)) != a.Shape[1] {
 		return reading{}, nil
 	}
-	var order []int // the column of each row
-	hasRow := make([]bool, len(headings))
-	for _, name := range rows[:height] {
-		j := find(headings, columns, name)
-		if j < 0 || hasRow[j] {
-			return reading{}, nil
-		}
-		order, hasRow[j] = append(order, j), true
+	order, _ := positions(rows[:height], headings) // the column of each row
+	if len(order) < height {
+		return reading{}, nil
 	}
 	for j, c := range a.Names.Columns {
-		if !hasRow[j] && !c.Empty {
-			return reading{}, fmt.Errorf("has a column %.40q, and no row of that name; add the row, or remove the column", c.Name)
-		} else if !hasRow[j] {
-			order = append(order, j)
+		if slices.Contains(order, j) {
+			continue
 		}
+		if !c.Empty {
+			return reading{}, fmt.Errorf("has a column %.40q, and no row of that name; add the row, or remove the column", c.Name)
+		}
+		order = append(order, j)
 	}
-	r := reading{layout: blocks, kind: matrices{}, array: a, table: a.Table(1), dim: len(order), height: height}
+	r := reading{layout: blocks, kind: matrices{}, array: a, table: a.Table(1), dim: len(order), height: height, looseLabels: a.Names.Commented}
 	for _, j := range order {
 		r.labels = append(r.labels, headings[j])
 	}
@@ -160,24 +174,29 @@ func (r reading) isHalf() bool {
 	return above != below
 }
 
-// withNumericHeader takes the first row for a header if a symmetric matrix is all that follows.
-func withNumericHeader(a *array.Array) *array.Array {
-	d := a.Shape[1]
-	if d < 2 || a.Shape[0] != d+1 || a.Names.Headings() != nil && !a.Names.Commented {
+// withNumericHeader takes the first row for a header if it names a tensor's entries,
+// as 11, 12 and so on, or if a symmetric matrix is all that follows.
+func withNumericHeader(a *array.Array, mayBeSquare bool) *array.Array {
+	rows, d := a.Shape[0]-1, a.Shape[1]
+	mayBeSquare = mayBeSquare && rows == d
+	mayBeTensors := rows > 0 && (d == packed(tensorDim, 0) || d == tensorDim*tensorDim)
+	if d < 2 || !mayBeSquare && !mayBeTensors || a.Names.Headings() != nil && !a.Names.Commented {
 		return a
 	}
-	values, err := a.Table(1).Read(new(array.Scratch), 0, d+1)
-	if err != nil || !looksLikeCovariance(values[d:], d) {
+	values, err := a.Table(1).Read(new(array.Scratch), 0, 1+min(rows, d))
+	if err != nil {
 		return a
 	}
 	names, b := array.Names{Columns: slices.Clone(a.Names.Columns)}, *a
 	for j, v := range values[:d] {
 		names.Columns[j].Name = text.Exact(v)
 	}
-	if len(indexOf(names.Headings())) < d {
+	isTensor := !slices.ContainsFunc(names.Headings(), func(h string) bool { return len(h) != 2 || strings.Trim(h, "123") != "" })
+	isHeader := mayBeTensors && isTensor || mayBeSquare && looksLikeCovariance(values[d:], d)
+	if !isHeader || len(indexOf(names.Headings())) < d {
 		return a
 	}
-	b.Shape, b.Names, b.Data = []int{d, d}, &names, io.NewSectionReader(a.Data, int64(8*d), int64(8*d*d))
+	b.Shape, b.Names, b.Data = []int{rows, d}, &names, io.NewSectionReader(a.Data, int64(8*d), int64(8*d)*int64(rows))
 	b.Origin = func(index int) string { return a.Origin(index + 1) }
 	b.Notes = append(slices.Clone(a.Notes), "took the numbers of "+a.Origin(0)+" for labels")
 	return &b
@@ -194,15 +213,31 @@ func onItsSide(a *array.Array) *array.Array {
 	return &b
 }
 
-// isCounting reports whether labels only number their columns, from 0 or 1.
+const digits = "0123456789"
+
+// isCounting reports whether labels only number their columns, as 0, 1, 2 or V1, V2, V3 do.
 func isCounting(labels []string) bool {
-	start, _ := strconv.Atoi(labels[0])
+	stem := strings.TrimRight(labels[0], digits)
+	start, _ := strconv.Atoi(labels[0][len(stem):])
 	for j, label := range labels {
-		if label != strconv.Itoa(start+j) {
+		if label != stem+strconv.Itoa(start+j) {
 			return false
 		}
 	}
 	return start <= 1
+}
+
+// sharesIndex reports whether the square reading r rests only on rows and columns being
+// numbered alike, as pandas numbers any table, and not on symmetry.
+func sharesIndex(a *array.Array, r reading) bool {
+	if headings := a.Names.Headings(); headings[0] != "0" && headings[0] != "1" || !isCounting(headings) {
+		return false
+	}
+	if r.array == nil {
+		return true
+	}
+	c, _ := judge(r) // an error comes back when the points are read
+	return !c.mirrored()
 }
 
 // hasOwnHeadings reports whether the columns after the ids have names that differ by more than a number.
@@ -210,7 +245,7 @@ func hasOwnHeadings(a *array.Array, ids int) bool {
 	if a.Names == nil || a.Names.Commented {
 		return false
 	}
-	stem := func(c array.Column) string { return strings.TrimRight(c.Name, "0123456789") }
+	stem := func(c array.Column) string { return strings.TrimRight(c.Name, digits) }
 	return slices.ContainsFunc(a.Names.Columns[ids:], func(c array.Column) bool { return stem(c) != stem(a.Names.Columns[ids]) })
 }
 

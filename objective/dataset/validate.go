@@ -28,7 +28,7 @@ func (l loader) validate(ctx context.Context, r reading) (set *Set, verdicts []v
 		return nil, nil, err
 	}
 	set = &Set{Kind: r.kind.name(), Dim: r.dim, Notes: r.allNotes()}
-	if r.array.Names == nil || !r.array.Names.Commented {
+	if !r.looseLabels {
 		set.Labels = r.labels
 	}
 	size := set.Manifold().Size()

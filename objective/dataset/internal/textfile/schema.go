@@ -206,6 +206,14 @@ func (s *schema) assignRoles(b body) {
 		}
 	}
 	s.findRowNames(b)
+	if s.square && slices.Contains(s.roles[s.nameAt:], value) {
+		names := distinct(b.column(s.nameAt))
+		for j, r := range s.roles[:s.nameAt] {
+			if r == value && !names[s.headings[j]] { // it stands beside the matrix, like a subject's number
+				s.roles[j] = label
+			}
+		}
+	}
 	if !s.square && !b.symmetric(s.roles) { // a matrix's labels may be any words
 		for j, heading := range s.headings {
 			if idHeading.MatchString(heading) {
@@ -227,17 +235,24 @@ func (s *schema) namesColumns(column []cell) bool {
 	return !slices.ContainsFunc(column[:min(len(column), 2)], func(c cell) bool { return !s.isHeading[c.name()] })
 }
 
-// findRowNames takes the column of labels that repeats the headings, or else the last before the numbers.
+// findRowNames takes the column of labels that repeats the headings, or else the one that best
+// tells the rows of a matrix apart: words before numbers, and then the last before the values.
 func (s *schema) findRowNames(b body) {
 	var previous map[string]bool
-	firstValue := slices.Index(s.roles, value)
+	firstValue, height, best := slices.Index(s.roles, value), 0, 0
+	for _, r := range s.roles {
+		if r == value {
+			height++
+		}
+	}
 	for j, r := range s.roles {
 		if r != label {
 			continue
 		}
 		column := b.column(j)
-		if square := s.namesColumns(column); !s.square && (square || j < firstValue) {
-			s.nameAt, s.square = j, square
+		score := 2*len(distinct(column[:min(len(column), height)])) + min(b.columns[j].words, 1)
+		if square := s.namesColumns(column); !s.square && (square || score > best || score == best && j < firstValue) {
+			s.nameAt, s.square, best = j, square, score
 		}
 		s.pairs = s.pairs || slices.ContainsFunc(column, func(c cell) bool { return previous[c.name()] })
 		previous = distinct(column)
