@@ -73,7 +73,7 @@ func gradientSeconds(size int) float64 {
 }
 
 // samplesInASlice is how many gradients are taken between calls of [parallel.Yield].
-func samplesInASlice(size int) int { return int(min(max(0.05/gradientSeconds(size), 16), 1<<16)) }
+func samplesInASlice(size int) int { return int(min(max(0.05/gradientSeconds(size), 4), 1<<16)) }
 
 // verdict is what the stop test found at one point.
 type verdict uint8

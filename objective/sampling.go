@@ -9,9 +9,10 @@ import (
 // pieces of it, so that configurations are compared on the same luck.
 type stream struct {
 	random rand.PCG
-	// moved holds the entries that a Fisher-Yates shuffle has displaced, so that a
-	// run which stops early in an epoch never pays for the whole of it.
+	// A Fisher-Yates shuffle keeps only the entries that it has moved, so that a run which
+	// stops early in an epoch never pays for the whole of it. A longer one keeps the whole order.
 	moved map[int]int
+	order []int32
 }
 
 func newStream(seed uint64, run int) stream {
@@ -39,16 +40,30 @@ func (s *stream) draw(batch []int, sampling string, position, n int) {
 			batch[i] = position + i
 		}
 	case SamplingShuffle:
-		if s.moved == nil {
-			s.moved = map[int]int{}
+		if s.order == nil && position+len(batch) > n/32 {
+			s.spellOut(n)
 		}
 		for i := range batch {
 			first := position + i
-			other := first + s.below(n-first)
-			batch[i], s.moved[other] = s.at(other), s.at(first)
-			delete(s.moved, first)
+			batch[i] = s.take(first, first+s.below(n-first))
 		}
 	}
+}
+
+// take returns the sample at position other, and puts that at position first in its place.
+// Position first is done with for this epoch, so it starts the next as it started this one.
+func (s *stream) take(first, other int) (sample int) {
+	if s.order != nil {
+		sample, s.order[other] = int(s.order[other]), s.order[first]
+		s.order[first] = int32(first)
+		return sample
+	}
+	if s.moved == nil {
+		s.moved = map[int]int{}
+	}
+	sample, s.moved[other] = s.at(other), s.at(first)
+	delete(s.moved, first)
+	return sample
 }
 
 func (s *stream) at(position int) int {
@@ -56,4 +71,15 @@ func (s *stream) at(position int) int {
 		return sample
 	}
 	return position
+}
+
+func (s *stream) spellOut(n int) {
+	s.order = make([]int32, n)
+	for i := range s.order {
+		s.order[i] = int32(i)
+	}
+	for position, sample := range s.moved {
+		s.order[position] = int32(sample)
+	}
+	s.moved = nil
 }

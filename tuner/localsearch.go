@@ -121,19 +121,23 @@ func (l localSearch) aroundBest() []objective.Config {
 	return l.eitherFirst(l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...))
 }
 
-// trades are the largest batches with which r would just beat the best, in about as many steps or half
-// or twice as many. With few steps, the two trade in whole numbers and no small move finds these.
+// trades are the largest batches with which r would just beat the best, in one step, or in
+// half to twice its own. With few steps, the two trade in whole numbers and no small move finds these.
 func (l localSearch) trades(r *incumbent) (candidates []objective.Config) {
 	if l.space.batch().isFixed() {
 		return nil
 	}
 	for _, gain := range []float64{0.1, 0.04, 0.01} {
-		for _, factor := range []float64{1, 0.5, 0.7, 1.4, 2} {
+		for _, factor := range []float64{1, 0, 0.5, 0.7, 1.4, 2} {
 			p := r.Point
 			p.Steps = max(math.Round(factor*r.Steps), 1)
 			p.SFO *= p.Steps / r.Steps
 			b := math.Floor(float64(r.BatchSize) * (1 - gain) * l.best().value / l.model.criterion.Value(p))
-			candidates = append(candidates, l.atBatchSize(r.Config, int(l.space.batch().clamp(b))))
+			c := l.atBatchSize(r.Config, int(l.space.batch().clamp(b)))
+			if p.Steps == 1 { // One step is the same under every schedule.
+				c.Schedule = l.space.schedules[0]
+			}
+			candidates = append(candidates, c)
 		}
 	}
 	return candidates

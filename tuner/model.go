@@ -46,15 +46,19 @@ func newModel(s *space, criterion stats.Criterion) *model {
 	return &model{space: s, criterion: criterion, z: distuv.UnitNormal.Quantile(share), guesses: map[cell]guess{}}
 }
 
+// A schedule that freezes just below the target would never reach it if the model erred a
+// little. So a prediction is the mean of the costs to the target and to safeShare of it.
+const safeShare = 0.85
+
 // predict returns c's point, with fractional steps so that it varies smoothly, and its
-// value. That is infinite if it would exceed bound.
+// value. It may be any value above bound, in place of one that is.
 func (m *model) predict(c objective.Config, bound float64) guess {
 	h := m.space.hints
 	var room [4]float64
 	bias, residual, noise := h.Bias.Excess, 0.0, room[:len(h.Noise)]
-	p, before := objective.Point{Config: c}, max(bias, 2)
+	p, before, found := objective.Point{Config: c}, max(bias, 2), guess{objective.Point{Config: c}, math.Inf(1)}
 	// The step size changes slowly, so later steps go in blocks.
-	for k, limit := 0, c.StepLimit(h.MaxSteps); k < limit && m.criterion.Cost(p) < bound; {
+	for k, limit := 0, c.StepLimit(h.MaxSteps); k < limit && m.criterion.Cost(p) < min(2*bound, 4*found.value); {
 		steps := min(1+k/12, limit-k)
 		alpha, b := c.StepSize(k+steps/2), float64(c.BatchAt(k+steps/2))
 		if h.Gradient == objective.GradientSum {
@@ -69,17 +73,21 @@ func (m *model) predict(c objective.Config, bound float64) guess {
 			level := mode.Excess / m.effectiveBatch(b, rate) * rate / (2 - rate) // where the excess would settle
 			noise[i] = level + (noise[i]-level)*contraction(rate, steps)
 		}
-		after, share := m.quantile(bias+residual, noise), 1.0
-		if after < 1 {
-			share = math.Log(before) / math.Log(before/max(after, 1e-9))
+		after := m.quantile(bias+residual, noise)
+		crossing := func(level float64) objective.Point {
+			taken := float64(steps) * min(math.Log(before/level)/math.Log(before/max(after, 1e-9)), 1)
+			return objective.Point{Config: c, Steps: p.Steps + taken, SFO: p.SFO + taken*b}
 		}
-		p.Steps, p.SFO = p.Steps+share*float64(steps), p.SFO+share*float64(steps)*b
-		if after < 1 {
-			return guess{p, m.criterion.Value(p)}
+		if after < 1 && found.Steps == 0 {
+			found.Point = crossing(1)
+			found.value = m.criterion.Value(found.Point)
 		}
-		k, before = k+steps, after
+		if after < safeShare {
+			return guess{found.Point, (found.value + m.criterion.Value(crossing(safeShare))) / 2}
+		}
+		p.Steps, p.SFO, k, before = p.Steps+float64(steps), p.SFO+float64(steps)*b, k+steps, after
 	}
-	return guess{objective.Point{Config: c}, math.Inf(1)}
+	return guess{found.Point, 2.5 * found.value}
 }
 
 // contraction is the factor by which so many steps shrink a squared error.

@@ -36,6 +36,11 @@ func (r *incumbent) expectedValue(runs int) float64 { return max(r.Rungs[runs], 
 // runs leave plausible.
 func (r race) run(ctx context.Context, prune func(runs int, value float64) (bool, error)) (result, error) {
 	series, res := r.NewSeries(r.config, 0), result{Point: objective.Point{Config: r.config}, Rungs: map[int]float64{}}
+	oneStep := objective.Point{Config: r.config, Steps: 1, SFO: float64(r.config.BatchSize)}
+	if r.ByShare() && r.summary.prunes(cellOf(r.config), 0, r.Value(oneStep)) {
+		res.Reason = beaten
+		return res, nil
+	}
 	if r.scouts() {
 		scout, err := r.Scout(ctx, r.config, r.limit(1))
 		if series.Calls = scout.Calls; !scout.Met || err != nil {

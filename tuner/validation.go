@@ -58,10 +58,10 @@ func (v validation) run(ctx context.Context, a *Answer) ([]objective.Point, erro
 
 // runs returns as many as chose the point under a budget, and otherwise enough to decide a tie.
 func (v validation) runs(p objective.Point) int {
-	if v.ByShare() {
-		return min(p.Runs, v.Round(v.RunsFor(p, cellPrecision)))
-	}
 	precision := cellPrecision / math.Sqrt(v.summary.effortShare(p.SFO))
+	if v.ByShare() {
+		return min(p.Runs, v.Round(v.RunsFor(p, precision)))
+	}
 	if v.Value(p) <= contender*v.summary.best().value {
 		precision = bestPrecision
 	}
