@@ -96,7 +96,7 @@ func (l localSearch) stepSizes(guess objective.Config) (candidates []objective.C
 
 // near is a compass search with ever shorter strides, and then random moves.
 func (l localSearch) near(c objective.Config, axes []axis) (candidates []objective.Config) {
-	for _, stride := range []float64{0.3, 0.12, 0.7, 0.05} {
+	for _, stride := range []float64{0.16, 0.45, 0.06, 1} {
 		candidates = append(candidates, compass(c, axes, stride, false)...)
 	}
 	for range 8 {

@@ -210,7 +210,7 @@ func (m *model) scan(c objective.Config, axes []axis, values int, try func(objec
 // compass returns the neighbours of c along each axis, and perhaps along each pair of them.
 func compass(c objective.Config, axes []axis, stride float64, diagonals bool) (neighbours []objective.Config) {
 	for i, a := range axes {
-		for _, length := range []float64{-stride, stride} {
+		for _, length := range []float64{stride, -stride} {
 			moved := a.shift(c, length)
 			if neighbours = append(neighbours, moved); diagonals {
 				neighbours = append(neighbours, compass(moved, axes[i+1:], stride, false)...)

@@ -1,7 +1,6 @@
 package stats
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -93,15 +92,23 @@ func (m Meter) NewSeries(c objective.Config, first int) *Series {
 
 // Grow estimates K from so many runs, of which the first few give their loss.
 func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error {
-	runs := objective.Runs{Count: count, Losses: losses, MaxSteps: limit.Steps, MaxCost: limit.Cost}
-	if most := s.meter.MaxCost; most > 0 {
-		runs.MaxCost = min(cmp.Or(limit.Cost, most), most)
-	}
 	if s.meter.ByShare() {
-		// A larger quorum may be met at an earlier step too, so all runs start again.
-		runs.Quorum, runs.MinSteps, s.outcomes = s.meter.quorum(count), 1, nil
+		return s.runToQuorum(ctx, count, s.meter.quorum(count), losses, limit)
 	}
-	return s.run(ctx, runs, runs.Quorum > 0)
+	return s.run(ctx, objective.Runs{Count: count, Losses: losses, MaxSteps: limit.Steps, MaxCost: limit.Cost}, false)
+}
+
+// Sketch is Grow for a budget that only serves to compare. Its quorum has no margin against
+// luck, which among few runs would leave K to the very worst of them.
+func (s *Series) Sketch(ctx context.Context, count, losses int, limit Limit) error {
+	quorum := math.Ceil(float64(count) * (s.meter.Confidence - s.meter.tolerance()))
+	return s.runToQuorum(ctx, count, int(quorum), losses, limit)
+}
+
+// runToQuorum starts all runs again, since a larger quorum may be met at an earlier step too.
+func (s *Series) runToQuorum(ctx context.Context, count, quorum, losses int, limit Limit) error {
+	s.outcomes = nil
+	return s.run(ctx, objective.Runs{Count: count, Quorum: quorum, Losses: losses, MinSteps: 1, MaxSteps: limit.Steps, MaxCost: limit.Cost}, true)
 }
 
 // Screen reports whether a configuration may have a budget K within a limit. If it has,
@@ -109,8 +116,7 @@ func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error
 func (s *Series) Screen(ctx context.Context, count int, limit Limit) (bool, error) {
 	c := s.meter.Confidence
 	quorum := float64(count)*c + distuv.UnitNormal.Quantile(0.05)*math.Sqrt(float64(count)*c*(1-c))
-	s.outcomes = nil
-	err := s.run(ctx, objective.Runs{Count: count, Quorum: int(quorum), MinSteps: 1, MaxSteps: limit.Steps, MaxCost: limit.Cost}, true)
+	err := s.runToQuorum(ctx, count, int(quorum), 0, limit)
 	return s.Runs == count, err
 }
 
