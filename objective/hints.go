@@ -23,6 +23,8 @@ type Hints struct {
 	Residual Mode
 	// Freedom is the degrees of freedom of the excess loss that noise causes, as a chi-squared variable.
 	Freedom float64
+	// Kurtosis is the mean fourth power of a gradient's length, over the square of its mean square.
+	Kurtosis float64
 	// Centroid means that all this was measured at a centroid, and is not a guess from the start.
 	Centroid bool
 	// LongSteps means that the optimiser deals with noise itself, so its steps need not
@@ -103,6 +105,6 @@ func (h Hints) rounded() Hints {
 		h.Noise[i] = round(h.Noise[i])
 	}
 	h.Bias, h.Residual = round(h.Bias), round(h.Residual)
-	h.Freedom = text.Significant(h.Freedom, 3)
+	h.Freedom, h.Kurtosis = text.Significant(h.Freedom, 3), text.Significant(h.Kurtosis, 3)
 	return h
 }

@@ -76,7 +76,7 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 		// One sample's gradient has the variance 4 f*, and a Newton step turns a variance v into the excess v/2h.
 		h.Noise = []Mode{{2, (1 - weight) * c.minLoss / margin}, {stiff, weight * 2 * c.minLoss / stiff / margin}}
 	}
-	h.Freedom = freedom(noises, c.Len())
+	h.Freedom, h.Kurtosis = noiseShape(noises, c.Len())
 	if h.Start == StartIdentity {
 		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.fullStepFrom(origin(c.manifold))) / margin}
 	}
@@ -176,10 +176,10 @@ func (p probe) curvatureMoments(gradients [][]float64) (mean, square float64) {
 	return mean / total, square / total
 }
 
-// freedom returns tr(C)² / tr(C²), for the covariance C of all the samples' gradients, from
-// some of them. The latter is the mean squared product of a pair, and one pair in so many
+// noiseShape returns the kurtosis and tr(C)² / tr(C²), for the covariance C of all the samples'
+// gradients, from some of them. tr(C²) is the mean squared product of a pair, and one pair in so many
 // samples is a gradient with itself.
-func freedom(gradients [][]float64, samples int) float64 {
+func noiseShape(gradients [][]float64, samples int) (freedom, kurtosis float64) {
 	const partners = 16
 	var trace, own, others float64
 	n, random := len(gradients), newStream(0, 0)
@@ -191,8 +191,9 @@ func freedom(gradients [][]float64, samples int) float64 {
 			others += product * product / float64(n*partners)
 		}
 	}
-	if ratio := trace * trace / (others + (own-others)/float64(samples)); ratio > 1 {
-		return min(ratio, float64(len(gradients[0])))
+	if trace == 0 {
+		return 1, 1
 	}
-	return 1
+	freedom = trace * trace / (others + (own-others)/float64(samples))
+	return min(max(freedom, 1), float64(len(gradients[0]))), own / (trace * trace)
 }

@@ -142,7 +142,7 @@ func TestNotesSayWhatToChange(t *testing.T) {
 		{Spec{Gap: 0.5, Batch: Fixed(2)}, true, "batch size was fixed"},
 		{Spec{Gap: 0.5, Batch: Fixed(8), Schedule: constant, Alpha: Range{0.001, 0.002}}, true, "edge of the range `alpha=0.001:0.002`"},
 		{Spec{Batch: Range{1, 256}, Alpha: Fixed(0.5), Schedule: constant, Method: short}, true, "batch sizes from 1 to 128, constant missed"},
-		{Spec{Alpha: Range{1e3, 1e4}, Schedule: constant}, false, "steps are too long"},
+		{Spec{Alpha: Range{1.1, 1.2}, Schedule: constant, Method: short}, false, "steps are too long"},
 		{Spec{Alpha: Range{1e200, 1e201}, Schedule: constant, Rule: firstHit}, false, "Try an `alpha` below 1e+200"},
 		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Method: short}, false, "at `max_steps=50`. The steps are too short"},
 		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Schedule: []string{objective.Cosine}, Horizon: Fixed(20)}, false, "after at most 20 steps"},

@@ -136,6 +136,12 @@ func (m *model) guess(at cell) guess {
 	return g
 }
 
+// textbook returns a cell's full step, with every decay at its default. Under inverse, that is the running mean.
+func (m *model) textbook(at cell) objective.Config {
+	c := objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: m.space.hints.FullStep(at.batch)}
+	return m.space.snap(c.WithDefaults(1), exactDigits)
+}
+
 // optimise finds what suits RSGD in a cell, and adapts that to the optimiser.
 func (m *model) optimise(at cell) guess {
 	s := m.space
@@ -143,13 +149,16 @@ func (m *model) optimise(at cell) guess {
 	axes := slices.DeleteFunc(s.stepAxes(at.schedule), func(a axis) bool {
 		return !slices.ContainsFunc(rsgdParams, func(p objective.Param) bool { return p.Name == a.Name })
 	})
-	// Where one step suffices, the scan changes nothing, so the defaults must suit a few more.
-	first := s.snap(objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: s.hints.FullStep(at.batch)}.WithDefaults(1), exactDigits)
+	first := m.textbook(at)
 	var best guess
 	if s.hints.LongSteps {
 		best = guess{objective.Point{Config: slowestDecay(first, axes)}, math.Inf(1)}
 	} else {
 		best = m.minimise(first, axes)
+	}
+	// The model knows little of how noise cancels at the end of an epoch. The running mean cancels all of it.
+	if s.hints.Sampling != objective.SamplingIID && !s.hints.LongSteps && isRunningMean(first) && (best.Steps == 0 || best.SFO > float64(s.hints.Samples)/2) {
+		best.Config = first
 	}
 	for _, a := range s.stepAxes(at.schedule) { // The optimiser chooses its own.
 		if !slices.ContainsFunc(axes, func(b axis) bool { return a.Name == b.Name }) {
@@ -159,6 +168,9 @@ func (m *model) optimise(at cell) guess {
 	best.Config = best.Adapted(s.hints)
 	return best
 }
+
+// isRunningMean reports whether c's steps shrink as 1/k.
+func isRunningMean(c objective.Config) bool { return math.Abs(c.StepSize(0)/c.StepSize(6)-7) < 1e-9 }
 
 // minimise scans a coarse grid, and refines its best by compass search.
 func (m *model) minimise(first objective.Config, axes []axis) guess {

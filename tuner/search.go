@@ -72,14 +72,14 @@ func (s *Search) Trials() int {
 }
 
 // rounds returns how often each cell is visited by default. The model is of RSGD on a
-// centroid under a budget. There its first guesses are close, so few more are needed.
+// centroid under a budget, with noise that averages out to Gaussian. There its first guesses are close, so few more are needed.
 // Runs that go on for epochs, or have expensive gradients, get fewer still.
 func (s *Search) rounds() int {
 	h := s.meter.Hints
 	switch {
 	case h.VarianceReduced || h.SamplesNeeded() > float64(h.Samples) && h.Sampling != objective.SamplingIID:
 		return 4
-	case !h.Centroid || !s.meter.ByShare() || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD:
+	case !h.Centroid || !s.meter.ByShare() || 10*h.Kurtosis > max(h.NoiseRatio(), 100) || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD:
 		return 9
 	}
 	return int(min(max(4e-6/h.GradientSeconds+1, 2), 5))
