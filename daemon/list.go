@@ -19,6 +19,7 @@ type Summary struct {
 	Created           time.Time `json:"created,omitzero"`
 	Trials            int       `json:"trials" doc:"Trials that have finished"`
 	Budget            int       `json:"budget" doc:"Zero while the default is not yet known"`
+	SecondsLeft       float64   `json:"seconds_left,omitempty" doc:"A rough estimate"`
 	Epsilon           float64   `json:"epsilon" doc:"Zero until the centroid is known"`
 	CriticalBatchSize int       `json:"critical_batch_size" doc:"Zero while there is none"`
 	KneeBatchSize     float64   `json:"knee_batch_size"`
@@ -26,7 +27,7 @@ type Summary struct {
 }
 
 func summarise(b store.Brief) Summary {
-	return Summary{b.Study, b.State, b.Data, b.Created, b.Trials, b.Budget, b.Epsilon, b.CriticalBatchSize, float64(b.KneeBatchSize), b.Error}
+	return Summary{b.Study, b.State, b.Data, b.Created, b.Trials, b.Budget, b.SecondsLeft, b.Epsilon, b.CriticalBatchSize, float64(b.KneeBatchSize), b.Error}
 }
 
 func (l *Local) summary(ctx context.Context, name string) (Summary, error) {

@@ -22,6 +22,8 @@ type Answer struct {
 	OracleCalls int64 `json:"oracle_calls"`
 	// AnsweredAt is the number of trials that the answer rests on.
 	AnsweredAt int `json:"answered_at"`
+	// SecondsLeft is a rough estimate, while the study is queued or running. Zero is none.
+	SecondsLeft float64 `json:"seconds_left,omitempty"`
 	// Unconfirmed means that the study ended without room for fresh runs.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 

@@ -24,6 +24,7 @@ func (s *Search) Initial() Answer {
 	a := Answer{State: "queued", Budget: s.Trials(), MinLoss: h.MinLoss, Epsilon: h.Epsilon, Limit: s.limit, Frontier: []objective.Point{}}
 	a.setSpec(s.spec, h.Method)
 	if h.Centroid {
+		a.SecondsLeft = s.secondsLeft(0)
 		a.PredictedSFO = h.MinLoss / (h.Epsilon - h.MinLoss)
 	}
 	if h.Start == objective.StartSample && h.Start != s.spec.Method.WithDefaults().Start {
@@ -42,7 +43,7 @@ func (s *Search) Interim(ctx context.Context, study *goptuna.Study) (Answer, err
 		return s.frugal.answer(study, false)
 	}
 	return s.answer(ctx, study, func(a *Answer, current summary) ([]objective.Point, error) {
-		a.State = "running"
+		a.State, a.SecondsLeft = "running", s.secondsLeft(a.Trials)
 		return current.candidates(), nil
 	})
 }
@@ -71,7 +72,7 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 	if err != nil {
 		return Answer{}, err
 	}
-	a.Trials, a.AnsweredAt, a.OracleCalls = current.trials, current.trials, current.oracleCalls
+	a.Trials, a.AnsweredAt, a.OracleCalls, a.SecondsLeft = current.trials, current.trials, current.oracleCalls, 0
 	points, err := measure(&a, current)
 	if err != nil {
 		return Answer{}, err

@@ -120,7 +120,9 @@ func (s *Search) workOn(n int) (done func()) {
 	mark := func(t time.Time) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.stopped[n] = t
+		if s.stopped[n] = t; s.began.IsZero() {
+			s.began, s.firstTrial = time.Now(), n
+		}
 	}
 	mark(time.Time{})
 	return func() { mark(time.Now()) }

@@ -87,7 +87,7 @@ func (s *space) stepEdges(best objective.Config) (notes []string) {
 	for _, a := range s.stepAxes(best.Schedule) {
 		v := best.Get(a.Param)
 		chosen := a.Search == nil || a.Range != rangeOf(a.Search(s.hints))
-		if pressed := v == a.Low && (!a.Integer || v > 1) || v == a.High && v != a.AtMost; chosen && pressed {
+		if pressed := v <= 1.02*a.Low && (!a.Integer || v > 1) || 1.02*v >= a.High && a.High != a.AtMost; chosen && pressed {
 			notes = append(notes, fmt.Sprintf("The best %s lies on an edge of the range `%[1]s=%s`.", a.Name, a.Range))
 		}
 	}

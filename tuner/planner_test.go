@@ -87,7 +87,7 @@ func (d driver) finish() summary {
 
 func TestLocalSearchFindsWhatTheModelMisses(t *testing.T) {
 	for _, alpha := range []float64{0.02, 0.3, 1.4} {
-		found := drive(t, valley(alpha), Spec{Schedule: []string{objective.Constant}, Batch: Range{1, 64}, Trials: 200}).finish()
+		found := drive(t, valley(alpha), Spec{Schedule: []string{objective.Constant}, Batch: Range{1, 64}, Trials: 400}).finish()
 		for _, b := range found.space.grid {
 			r := found.incumbents[cell{objective.Constant, b}]
 			if least := 100*float64(b) + 3200; r == nil || r.SFO > 1.2*least {

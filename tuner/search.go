@@ -29,6 +29,9 @@ type Search struct {
 	planner *planner // made when it is first needed
 	// stopped holds when this process last worked on each unobserved trial, and the zero time while it does.
 	stopped map[int]time.Time
+	// began is when this search started on its first trial.
+	began      time.Time
+	firstTrial int
 }
 
 // New prepares a search on a problem. It ignores the spec's data and data options.
@@ -37,7 +40,8 @@ func New(p objective.Problem, spec Spec) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSearch(e, spec), nil
+	s := newSearch(e, spec)
+	return s, s.checkDuration()
 }
 
 func newSearch(e objective.Evaluator, spec Spec) *Search {
@@ -72,8 +76,9 @@ func (s *Search) Trials() int {
 }
 
 // rounds returns how often each cell is visited by default. The model is of RSGD on a
-// centroid under a budget, with noise that averages out to Gaussian. There its first guesses are close, so few more are needed.
-// Runs that go on for epochs, or have expensive gradients, get fewer still.
+// centroid under a budget, with noise that averages out to Gaussian. There its first
+// guesses are close, so few more are needed. Runs that go on for epochs, or have expensive
+// gradients, get fewer still.
 func (s *Search) rounds() int {
 	h := s.meter.Hints
 	switch {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/c-bata/goptuna"
 	"github.com/c-bata/goptuna/medianstopping"
 
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
@@ -210,5 +212,19 @@ func TestWorksOnAStorageThatForgets(t *testing.T) {
 	got := start(t, p, quick, goptuna.StudyOptionStorage(goptuna.NewBlackHoleStorage(2*lag))).run(120, 1).answer()
 	if want := start(t, p, quick).finish().answer(); !reflect.DeepEqual(got, want) {
 		t.Errorf("answer %+v, want %+v", got, want)
+	}
+}
+
+func TestAStudyOfDaysIsRefusedUnlessItIsBounded(t *testing.T) {
+	spec := Spec{Gap: 1e-9}
+	if _, err := New(cloud(t), spec); !invalid.Is(err) || !strings.Contains(err.Error(), "days on one core") || !strings.Contains(err.Error(), "svrg") {
+		t.Errorf("got %v", err)
+	}
+	spec.Time = Duration(time.Minute)
+	if left := start(t, cloud(t), spec).search.Initial().SecondsLeft; left != 60 {
+		t.Errorf("with a minute allowed, it needs %g seconds", left)
+	}
+	if left := start(t, cloud(t), Spec{Gap: 1e-9, Optimizer: objective.SVRG}).search.Initial().SecondsLeft; left > 60 {
+		t.Errorf("SVRG needs %g seconds", left)
 	}
 }

@@ -174,7 +174,10 @@ func (a Answer) WriteText(w io.Writer) error {
 		study += " on " + a.Data
 	}
 	line()
-	line(fmt.Sprintf("%s: %s, %d of %d trials, under the %s rule.", study, a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop))
+	if study += fmt.Sprintf(": %s, %d of %d trials, under the %s rule.", a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop); a.SecondsLeft > 0 {
+		study += " It needs " + text.About(a.SecondsLeft) + " more."
+	}
+	line(study)
 	_, err := io.WriteString(w, out.String())
 	return err
 }

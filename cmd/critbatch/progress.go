@@ -42,7 +42,7 @@ func (p *progress) Update(stage string, done, total int64) {
 		p.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(stage),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
-			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetWidth(20))
+			progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false))
 	}
 	_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop the work
 	// Set64 draws only at a new percentage above 0, which a spinner never has.

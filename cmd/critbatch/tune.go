@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -129,16 +130,30 @@ func runStudy(ctx context.Context, s *store.Store, study store.Study, request ru
 	return r.Complete(ctx, study, request.Problem)
 }
 
-// showProgress shows how far a study has come, and its answer so far, until ctx ends.
+// showProgress shows how far a study has come, and its answer so far, until ctx ends. It
+// says once how long a long study will take, in a pipe too.
 func showProgress(ctx context.Context, s *store.Store, name string) {
-	bar := newProgress()
+	const fewSeconds = 5
+	bar, announced := newProgress(), false
 	defer bar.Close()
-	for bar.visible && parallel.Sleep(ctx, 100*time.Millisecond) == nil {
-		if answer, err := s.Brief(ctx, name); err == nil {
-			bar.Update("tuning", int64(answer.Trials), int64(answer.Budget)+1) // Measuring the answer is one more step.
-			if best := answer.Best; best != nil {
-				bar.Describe(fmt.Sprintf("so far: batch size %d, %s gradients", best.BatchSize, text.Figure(best.SFO)))
-			}
+	for (bar.visible || !announced) && parallel.Sleep(ctx, 100*time.Millisecond) == nil {
+		answer, err := s.Brief(ctx, name)
+		if err != nil {
+			continue
 		}
+		if !announced && answer.SecondsLeft > fewSeconds {
+			bar.Close()
+			fmt.Fprintf(os.Stderr, "Study %s will take %s. --time bounds it, and Ctrl-C keeps its answer so far.\n", name, text.About(answer.SecondsLeft))
+			announced = true
+		}
+		bar.Update("tuning", int64(answer.Trials), int64(answer.Budget)+1) // Measuring the answer is one more step.
+		words := "tuning"
+		if best := answer.Best; best != nil {
+			words = fmt.Sprintf("so far: batch size %d, %s gradients", best.BatchSize, text.Figure(best.SFO))
+		}
+		if answer.SecondsLeft > 0 {
+			words += "; " + text.About(answer.SecondsLeft) + " left"
+		}
+		bar.Describe(words)
 	}
 }

@@ -31,6 +31,9 @@ func (a *storedAnswer) current(running attended) tuner.Answer {
 	answer := a.answer
 	answer.Study, answer.State, answer.Error = a.study.Name, a.study.State, a.failure
 	answer.AnsweredAt, answer.Trials, answer.Budget, answer.Data = answer.Trials, a.study.Finished, a.study.Budget, a.label.Name
+	if !a.study.Active() {
+		answer.SecondsLeft = 0
+	}
 	return answer
 }
 

@@ -86,3 +86,17 @@ func Loss(v, least float64) string {
 	}
 	return strconv.FormatFloat(v, 'g', int(digits), 64)
 }
+
+// About returns a rough length of time, such as "about 40 seconds" or "about 3 hours".
+func About(seconds float64) string {
+	length, unit := seconds, "second"
+	for _, larger := range []struct {
+		seconds float64
+		name    string
+	}{{60, "minute"}, {3600, "hour"}, {86400, "day"}} {
+		if seconds >= 1.5*larger.seconds {
+			length, unit = seconds/larger.seconds, larger.name
+		}
+	}
+	return "about " + Count(max(Significant(math.Round(length), 2), 1), unit)
+}
