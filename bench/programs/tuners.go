@@ -82,10 +82,10 @@ func (s subject) frugal(ctx context.Context, seed uint64) (result, error) {
 	return result{a.Best.Config, int(a.KneeBatchSize), float64(a.OracleCalls), a.Best.SFOCI}, err
 }
 
-//go:embed tpe.py
+//go:embed pruned_tpe.py
 var driver string
 
-// tpe makes the runs that tpe.py asks for. Its pick is its best trial, as in Optuna.
+// tpe makes the runs that pruned_tpe.py asks for. Its pick is its best trial, as in Optuna.
 func (s subject) tpe(ctx context.Context, seed uint64) (r result, err error) {
 	cmd := exec.CommandContext(ctx, *python, "-c", driver, fmt.Sprint(seed), fmt.Sprint(*maxRuns), s.Batch.String(), s.Alpha.String())
 	cmd.Stderr = os.Stderr

@@ -18,8 +18,8 @@ import (
 const (
 	// DefaultTimeout is how long a run may go without printing a loss.
 	DefaultTimeout = 10 * time.Minute
-	// grace is how long a program has to end by itself, as `srun` and `docker run` need.
-	grace = time.Second
+	// Grace is how long a program has to end by itself, as `srun` and `docker run` need.
+	Grace = time.Second
 )
 
 // A Run is one process, with its children.
@@ -48,7 +48,7 @@ func (r Run) Follow(ctx context.Context, report func(step int, loss float64) (st
 	go func() {
 		exited <- wait()
 		// A process that has escaped may hold the pipe open.
-		time.AfterFunc(grace, func() { _ = output.Close() })
+		time.AfterFunc(Grace, func() { _ = output.Close() })
 	}()
 
 	timeout := cmp.Or(r.Timeout, DefaultTimeout)

@@ -77,12 +77,20 @@ func supervise(command []string) (status int) {
 	case status = <-exited:
 	}
 	_ = unix.Kill(-cmd.Process.Pid, unix.SIGTERM) // The group may be empty.
-	for pause := grace; ; pause = 10 * time.Millisecond {
+	asked := map[int]bool{}
+	for since := time.Now(); ; {
 		select {
 		case <-gone:
 			return status
-		case <-time.After(pause):
-			killChildren()
+		case <-time.After(20 * time.Millisecond):
+		}
+		// A child may have just ended. If it does so now, its own children are next.
+		for _, pid := range children() {
+			if group, _ := unix.Getpgid(pid); time.Since(since) > Grace {
+				_ = unix.Kill(pid, unix.SIGKILL)
+			} else if group != cmd.Process.Pid && !asked[pid] {
+				asked[pid], _ = true, unix.Kill(pid, unix.SIGTERM)
+			}
 		}
 	}
 }
@@ -103,14 +111,14 @@ func reap(pid int, exited chan<- int, gone chan<- struct{}) {
 	}
 }
 
-// killChildren kills this process's children, whose own then become its.
-func killChildren() {
+func children() (pids []int) {
 	paths, _ := filepath.Glob("/proc/[0-9]*/status")
 	for _, path := range paths {
 		if status, _ := os.ReadFile(path); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", os.Getpid())) {
 			if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil {
-				_ = unix.Kill(pid, unix.SIGKILL) // It may have just ended.
+				pids = append(pids, pid)
 			}
 		}
 	}
+	return pids
 }

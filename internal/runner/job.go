@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/critbatch/critbatch/internal/parallel"
+	"github.com/critbatch/critbatch/internal/program"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
@@ -83,9 +84,13 @@ func (j *job) attend(ctx context.Context, unwound chan struct{}) {
 		close(unwound)
 	}()
 	<-working.Done()
+	timeout := unwindTimeout
+	if j.data.Hash == "" {
+		timeout += program.Grace // Its processes must be gone before this one exits.
+	}
 	select {
 	case <-unwound:
-	case <-time.After(unwindTimeout):
+	case <-time.After(timeout):
 	}
 	j.fail(ctx, context.Cause(working))
 	j.leave(context.WithoutCancel(ctx))
