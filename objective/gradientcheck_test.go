@@ -65,6 +65,16 @@ func TestRunsBeginAtAProblemsOwnStart(t *testing.T) {
 	}
 }
 
+func TestALoopRefusesStepsThatStartAgain(t *testing.T) {
+	loop := Loop{Epsilon: 1, Train: func(_ context.Context, _ Config, _ uint64, report func(int, float64) bool) error {
+		_ = report(50, 2) || report(49, 2) || report(1, 0)
+		return nil
+	}}
+	if _, err := loop.Run(t.Context(), Config{BatchSize: 2}, Runs{Count: 1}); err == nil || !strings.Contains(err.Error(), "from 49 to 1") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestALoopCountsAGrowingBatch(t *testing.T) {
 	loop := Loop{Epsilon: 1, Train: func(_ context.Context, _ Config, _ uint64, report func(int, float64) bool) error {
 		report(7, 0)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"time"
 )
@@ -48,7 +49,11 @@ func (l Loop) Run(ctx context.Context, c Config, runs Runs) ([]Outcome, error) {
 
 func (l Loop) run(ctx context.Context, c Config, seed uint64, limit int) (o Outcome, err error) {
 	start, trace, ended := time.Now(), &Trace{}, false
+	var miscounted error
 	err = l.Train(ctx, c, seed, func(step int, loss float64) bool {
+		if 2*step < o.Steps && !ended { // Parallel replicas may report a little out of order.
+			miscounted, ended = fmt.Errorf("the step went back from %d to %d: count from the start of the run, not of the epoch", o.Steps, step), true
+		}
 		if ended {
 			return true
 		}
@@ -71,7 +76,7 @@ func (l Loop) run(ctx context.Context, c Config, seed uint64, limit int) (o Outc
 	case o.Status == Reached && o.Steps < 1:
 		return o, errors.New("the loss is below the target at step 0: give a lower `epsilon`, or count the steps from 1")
 	case ended:
-		return o, nil
+		return o, miscounted
 	case err == nil && ctx.Err() == nil && o.Status == Abandoned:
 		return o, errors.New("the run reported no loss")
 	}

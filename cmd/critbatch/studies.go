@@ -12,6 +12,7 @@ import (
 
 	"github.com/critbatch/critbatch/daemon"
 	"github.com/critbatch/critbatch/internal/compare"
+	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
@@ -32,6 +33,9 @@ Submitting the same study again resumes it, and a larger --trials extends it.`,
 	var specs []tuner.Spec
 	var set *dataset.Set
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) (err error) { // before a database is created
+		if command, _ := commandOf(cmd, args); command != nil {
+			return invalid.Errorf("a command cannot be submitted: give it to `critbatch tune`, or put it in a daemon's config file")
+		}
 		if specs, err = plan.Specs(); err == nil {
 			set, err = loadData(cmd, args, plan.Options, runtime.GOMAXPROCS(0))
 		}

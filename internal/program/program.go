@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// DefaultTimeout is how long a run may go without printing a loss.
+	// DefaultTimeout is how long a run may go without printing a loss at a new step.
 	DefaultTimeout = 10 * time.Minute
 	// Grace is how long a program has to end by itself, as `srun` and `docker run` need.
 	Grace = time.Second
@@ -52,16 +52,18 @@ func (r Run) Follow(ctx context.Context, report func(step int, loss float64) (st
 	}()
 
 	timeout := cmp.Or(r.Timeout, DefaultTimeout)
-	hung := time.AfterFunc(timeout, func() { stop(fmt.Errorf("the program printed no loss within `timeout=%s`", timeout)) })
+	hung := time.AfterFunc(timeout, func() { stop(fmt.Errorf("the program printed no loss at a new step within `timeout=%s`", timeout)) })
 	defer hung.Stop()
 	var last tail
-	var reported, stopped bool
+	furthest, stopped := -1, false
 	lines := bufio.NewScanner(output)
 	for lines.Split(scanLines); !stopped && lines.Scan(); {
 		last.add(lines.Bytes())
 		if step, loss, ok := parse(lines.Bytes()); ok && running.Err() == nil {
-			reported, stopped = true, report(step, loss)
-			hung.Reset(timeout)
+			if stopped = report(step, loss); step > furthest {
+				furthest = step
+				hung.Reset(timeout)
+			}
 		}
 	}
 	if stopped {
@@ -75,7 +77,7 @@ func (r Run) Follow(ctx context.Context, report func(step int, loss float64) (st
 		err = context.Cause(running)
 	case exit != nil:
 		err = fmt.Errorf("the program failed (%w)", exit)
-	case !reported:
+	case furthest < 0:
 		err = errors.New("the program ended without printing a line such as step=100 loss=0.5")
 	default:
 		return nil
