@@ -81,7 +81,7 @@ func checkAlike(answers []tuner.Answer) error {
 }
 
 func label(a tuner.Answer, all []tuner.Answer) string {
-	words := []string{a.Optimizer, a.Sampling}
+	words := strings.Fields(a.Optimizer + " " + a.Sampling) // A program's sampling is not known.
 	for _, option := range []func(objective.Method) string{
 		func(m objective.Method) string { return m.Gradient },
 		func(m objective.Method) string { return m.Retraction },
