@@ -60,7 +60,7 @@ func (t Target) Verdict(r Row) string {
 		return "missed the target"
 	case r.Least == 0:
 		return r.State
-	case r.Study != t.Winner && r.Ratio == 1:
+	case r.Study != t.Winner && text.Figure(r.Ratio) == "1":
 		verdict = "ties"
 	case r.Study != t.Winner:
 		verdict = text.Figure(r.Ratio) + " x"
