@@ -68,8 +68,10 @@ func (s *Search) Follow(rivals []Answer) {
 // Holds reports whether the answer has a best configuration whose steps are a K under the rule.
 func (a Answer) Holds() bool { return a.Best != nil && a.criterion().Holds(*a.Best) }
 
-// EndedEarly reports whether the study is done, and found nothing within its limit.
-func (a Answer) EndedEarly() bool { return a.final() && a.Best == nil && a.Limit.Cost > 0 }
+// EndedEarly reports whether the study found nothing within its limit, and not for lack of time.
+func (a Answer) EndedEarly() bool {
+	return a.final() && a.Trials >= a.Budget && a.Best == nil && a.Limit.Cost > 0
+}
 
 // raceWithinLimit is [race.run], but makes no run where the limit leaves no hope: if one
 // step or the target itself costs more, or if a whole round of trials has missed it.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 )
 
 // extreme bounds the magnitudes drawn, so that no arithmetic on a range overflows.
@@ -14,15 +15,14 @@ func drawable(v float64, log bool) bool {
 	return math.Abs(v) <= extreme && (!log || v >= 1/extreme)
 }
 
-// The room that a tick's label needs on each axis.
-const (
-	tickWidth  = 26
-	tickHeight = 13
-)
+// labelWidth and labelHeight give the room that a tick's label needs along each axis.
+func labelWidth(label string) vg.Length { return vg.Length(5*len(label) + 6) }
+
+func labelHeight(string) vg.Length { return 13 }
 
 // finishAxis styles an axis whose range is that of the data, and widens the
 // range where it is empty or a single value.
-func finishAxis(a *plot.Axis, log bool, mostLabels int) {
+func finishAxis(a *plot.Axis, log bool) {
 	a.Label.TextStyle.Font, a.Tick.Label.Font = sans(10), sans(9)
 	a.Label.Padding = 3
 	a.Tick.Length = 4
@@ -40,17 +40,17 @@ func finishAxis(a *plot.Axis, log bool, mostLabels int) {
 	if log {
 		a.Scale, a.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
-	a.Tick.Marker = thinned(a.Tick.Marker, max(mostLabels, 2))
 }
 
 // thinned labels every second tick, or third and so on, where more would run together.
-func thinned(ticker plot.Ticker, most int) plot.TickerFunc {
+func thinned(ticker plot.Ticker, length vg.Length, room func(label string) vg.Length) plot.TickerFunc {
 	return func(low, high float64) []plot.Tick {
 		ticks := ticker.Ticks(low, high)
 		var labelled []*plot.Tick
+		most := len(ticks)
 		for i := range ticks {
 			if !ticks[i].IsMinor() {
-				labelled = append(labelled, &ticks[i])
+				labelled, most = append(labelled, &ticks[i]), min(most, max(int(length/room(ticks[i].Label)), 2))
 			}
 		}
 		for i, tick := range labelled {

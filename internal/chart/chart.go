@@ -99,9 +99,10 @@ func (c Chart) plot(width, height vg.Length) *plot.Plot {
 	for _, s := range c.Series {
 		p.Add(s.strokes(c.points(s.X, s.Y), s.style())...)
 	}
-	// The rest of a panel is its title, labels and ticks.
-	finishAxis(&p.X, c.LogX, int((width-60)/tickWidth))
-	finishAxis(&p.Y, c.LogY, int((height-60)/tickHeight))
+	finishAxis(&p.X, c.LogX)
+	finishAxis(&p.Y, c.LogY)
+	const frame = 65 // a panel's title, labels and ticks
+	p.X.Tick.Marker, p.Y.Tick.Marker = thinned(p.X.Tick.Marker, width-frame, labelWidth), thinned(p.Y.Tick.Marker, height-frame, labelHeight)
 	padAxis(&p.Y, c.LogY)
 	return p
 }

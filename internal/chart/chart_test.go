@@ -169,7 +169,7 @@ func TestAPageHasTheSizeAskedFor(t *testing.T) {
 
 func TestCrowdedTicksLoseLabels(t *testing.T) {
 	var labels []string
-	for _, tick := range thinned(plot.TickerFunc(logTicks), 3).Ticks(16, 512) {
+	for _, tick := range thinned(plot.TickerFunc(logTicks), 70, labelWidth).Ticks(16, 512) {
 		labels = append(labels, tick.Label)
 	}
 	if want := []string{"16", "", "64", "", "256", ""}; !slices.Equal(labels, want) {

@@ -126,6 +126,7 @@ func TestUnlikeStudiesAreRefusedOrLabelled(t *testing.T) {
 	first := answer("rsgd", 1, 10)
 	for want, change := range map[string]func(*tuner.Answer){
 		"different data":  func(a *tuner.Answer) { a.DataHash = "other" },
+		"data (d and e)":  func(a *tuner.Answer) { a.Data = "e" },
 		"data (d and d)":  func(a *tuner.Answer) { a.MinLoss = 2.001 },
 		"; first-hit":     func(a *tuner.Answer) { a.Rule = objective.Rule{Stop: objective.StopFirstHit} },
 		"confidence 0.99": func(a *tuner.Answer) { a.Confidence = 0.99 },

@@ -70,7 +70,7 @@ func checkAlike(answers []tuner.Answer) error {
 			switch {
 			case a.Study == b.Study:
 				return invalid.Errorf("study %s is given twice: name it once", a.Study)
-			case a.DataHash != b.DataHash || a.MinLoss != 0 && b.MinLoss != 0 && math.Abs(a.MinLoss/b.MinLoss-1) > 1e-9:
+			case !sameData(a, b):
 				return invalid.Errorf("studies %s and %s are on different data (%s and %s), so their costs cannot be compared", b.Study, a.Study, b.Data, a.Data)
 			case a.Rule.WithDefaults() != b.Rule.WithDefaults():
 				return invalid.Errorf("studies %s and %s have different stop rules (%s; %s), so their costs cannot be compared", b.Study, a.Study, ruleWords(b.Rule), ruleWords(a.Rule))
@@ -78,6 +78,11 @@ func checkAlike(answers []tuner.Answer) error {
 		}
 	}
 	return nil
+}
+
+// sameData goes by the name where there is no hash, as for a user's own program.
+func sameData(a, b tuner.Answer) bool {
+	return cmp.Or(a.DataHash, a.Data) == cmp.Or(b.DataHash, b.Data) && (a.MinLoss == 0 || b.MinLoss == 0 || math.Abs(a.MinLoss/b.MinLoss-1) < 1e-9)
 }
 
 func label(a tuner.Answer, all []tuner.Answer) string {
