@@ -44,7 +44,10 @@ func (m Meter) RunsFor(pilot objective.Point, precision float64) float64 {
 		return 1
 	case m.ByShare():
 		// K is inversely proportional to a quantile of the excess loss.
-		excess := distuv.ChiSquared{K: m.Hints.Freedom}
+		// Heavy tails add to the variance, 2/freedom, that Gaussian noise would give it.
+		variance := 2 / m.Hints.Freedom
+		variance += max(m.Hints.Kurtosis-1-variance, 0) / max(m.Hints.NoiseRatio(), 1)
+		excess := distuv.ChiSquared{K: max(2/variance, 1)}
 		q := excess.Quantile(m.Confidence)
 		share := precision * q * excess.Prob(q) // the error in the share that moves K so far
 		spread := math.Sqrt(m.Confidence * (1 - m.Confidence))
