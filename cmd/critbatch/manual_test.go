@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```(?:\\s*```output\n(.*?)```)?")
 	// These lines need Docker, another machine, or the repository's own tests and benchmarks.
 	notRunHere = regexp.MustCompile(`(?m)^.*(docker compose|POSTGRES_PASSWORD|db\.example\.org|bench/|go test|go install).*$`)
 	serveLine  = regexp.MustCompile(`(?m)^critbatch serve\b.*$`)
@@ -44,19 +44,27 @@ func onEveryPage(t *testing.T, test func(t *testing.T, path, text string)) {
 	}
 }
 
-// TestManual runs each page's commands from top to bottom, in a folder of example files.
+// TestManual runs each page's commands from top to bottom, in a folder of example files. An
+// output block after them must hold what they print, with ... for what it leaves out.
 func TestManual(t *testing.T) {
 	t.Parallel()
 	onEveryPage(t, func(t *testing.T, _, text string) {
 		sh := shell{T: t, dir: t.TempDir()}
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
-			sh.follow(notRunHere.ReplaceAllString(strings.ReplaceAll(block[1], "go run ./cmd/critbatch", "critbatch"), ""))
+			output := sh.follow(notRunHere.ReplaceAllString(strings.ReplaceAll(block[1], "go run ./cmd/critbatch", "critbatch"), ""))
+			for shown := range strings.SplitSeq(block[2], "...") {
+				_, rest, found := strings.Cut(output, strings.TrimSpace(shown))
+				if !found {
+					t.Errorf("%sdoes not print %q, but:\n%s", block[1], shown, output)
+				}
+				output = rest
+			}
 		}
 	})
 }
 
 // follow runs a block of commands, beside a daemon if it starts one or talks to one.
-func (s shell) follow(script string) {
+func (s shell) follow(script string) (output string) {
 	s.provideFor(script)
 	if serveLine.MatchString(script) || strings.Contains(script, daemon.DefaultAddress) {
 		serve, url := s.serve("", "")
@@ -66,9 +74,11 @@ func (s shell) follow(script string) {
 	}
 	const strict = `curl() { command curl --fail-with-body "$@"; }` + "\n"
 	bash := s.program(testenv.Program(s, "bash"), "-euxo", "pipefail", "-c", strict+script)
-	if output, err := bash.CombinedOutput(); err != nil {
-		s.Fatalf("%v:\n%s", err, output)
+	printed, err := bash.CombinedOutput()
+	if err != nil {
+		s.Fatalf("%v:\n%s", err, printed)
 	}
+	return string(printed)
 }
 
 // provideFor makes the files that a script names, and checks that its programs are there.

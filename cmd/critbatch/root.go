@@ -11,7 +11,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "critbatch",
 		Short: "Find the critical batch size of Riemannian SGD",
 		Long: `critbatch finds the batch size and step schedule with which Riemannian SGD reaches
-the centroid of your data in the fewest gradient evaluations (steps x batch size).
+the centroid of your data in the fewest gradient evaluations (SFO).
 
 DATA is one or more .npy, .npz, .mat, .nii or CSV files of SPD matrices, a folder of such
 files or of images, or - for standard input. Without it, commands use a built-in synthetic set.`,
