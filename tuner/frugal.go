@@ -15,6 +15,7 @@ import (
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -70,6 +71,8 @@ type frugal struct {
 	unread   int                 // the first number that is not among them
 	own      map[int]*attempt    // this search's trials, until they are stored
 	scalings map[string]fittedScaling
+	planned  int // runs, since the first at start
+	start    time.Time
 	failures int  // of this search's runs
 	hopeless bool // no run has reached the target, and nothing is left to try
 }
@@ -98,6 +101,19 @@ func (f *frugal) gaveUp() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.hopeless
+}
+
+// secondsLeft goes by the pace of this search's runs, once there are a few. The caller holds f.mu.
+func (f *frugal) secondsLeft() float64 {
+	ended := f.planned - len(f.own)
+	if ended < 4 {
+		return 0
+	}
+	left := time.Since(f.start).Seconds() / float64(ended) * float64(f.budget()-len(f.stored))
+	if f.spec.Time > 0 {
+		left = min(left, (time.Duration(f.spec.Time) - time.Since(f.start)).Seconds())
+	}
+	return text.Significant(max(left, 0), 2)
 }
 
 // read takes in the trials that have finished since the last call. The caller holds f.mu.
@@ -176,7 +192,7 @@ func (f *frugal) tryPlan(study *goptuna.Study, n int) (next nextRun, err error) 
 	}
 	next, err = f.planner(f.own).next(n, fresh)
 	if f.hopeless = errors.Is(err, ErrFinished); err == nil {
-		f.own[n] = &attempt{nextRun: next}
+		f.own[n], f.planned, f.start = &attempt{nextRun: next}, f.planned+1, cmp.Or(f.start, time.Now())
 	}
 	return next, err
 }

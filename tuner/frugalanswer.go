@@ -29,6 +29,9 @@ func (f *frugal) answer(study *goptuna.Study, final bool) (a Answer, err error) 
 	choices, all := p.choices(), p
 	all.runs, all.scalings = slices.Concat(p.runs, p.fresh), map[string]fittedScaling{}
 	a.Trials, a.AnsweredAt, a.State = len(f.stored), len(f.stored), "running"
+	if !final {
+		a.SecondsLeft = f.secondsLeft()
+	}
 	for o := range maps.Values(f.stored) {
 		a.OracleCalls += o.OracleCalls
 	}
