@@ -53,7 +53,7 @@ type Answer struct {
 	Fastest *objective.Point `json:"fastest,omitempty"`
 	// Frontier holds the best point of each schedule at each power-of-two batch size.
 	Frontier []objective.Point `json:"frontier"`
-	// Curves holds one run of each schedule's best configuration.
+	// Curves holds one run of each schedule's best configuration, and a band of runs of Best.
 	Curves []Curve `json:"curves,omitempty"`
 
 	// These are baselines for a centroid. ShuffledEpoch is the running mean of each sample

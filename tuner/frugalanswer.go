@@ -146,7 +146,7 @@ func curvesOf(points []objective.Point, runs []observation) (curves []Curve) {
 	for _, p := range points {
 		i := slices.IndexFunc(runs, func(o observation) bool { return o.Config == p.Config && o.Trace != nil })
 		if i >= 0 && !slices.ContainsFunc(curves, func(c Curve) bool { return c.Schedule == p.Schedule }) {
-			curves = append(curves, Curve{p.Schedule, runs[i].Trace.Steps, runs[i].Trace.Loss})
+			curves = append(curves, Curve{Schedule: p.Schedule, Steps: runs[i].Trace.Steps, Loss: runs[i].Trace.Loss})
 		}
 	}
 	return curves
