@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -62,12 +63,14 @@ func (s *Store) Answer(ctx context.Context, name string) (tuner.Answer, error) {
 	return answer.Describe(spec.Upgraded(), stored.label.Source), nil
 }
 
-// A Brief is a study's line in a list: its answer without the frontier, the curves
-// and the notes.
+// A Brief is a study's line in a list: its answer without the frontier, the curves,
+// the notes and the commands.
 type Brief struct {
 	tuner.Answer
-	Created  time.Time // zero if it is not known
-	Position int       // in the order of submission
+	Spec     tuner.Spec
+	Source   *dataset.Source // nil if it is not known
+	Created  time.Time       // zero if it is not known
+	Position int             // in the order of submission
 }
 
 // Briefs returns the last count studies before a position, oldest first.
@@ -75,6 +78,11 @@ func (s *Store) Briefs(ctx context.Context, before, count int) ([]Brief, error) 
 	briefs, err := s.briefs(ctx, ` WHERE position < $1 ORDER BY position DESC LIMIT $2`, before, count)
 	slices.Reverse(briefs)
 	return briefs, err
+}
+
+// BriefsOn returns the last count studies on the data with a hash, the latest first.
+func (s *Store) BriefsOn(ctx context.Context, hash string, count int) ([]Brief, error) {
+	return s.briefs(ctx, ` WHERE coalesce(hash, '') = $1 ORDER BY position DESC LIMIT $2`, hash, count)
 }
 
 // Brief returns one study's line.
@@ -100,13 +108,19 @@ func (s *Store) briefs(ctx context.Context, clause string, args ...any) (briefs 
 		var stored storedAnswer
 		var brief Brief
 		var created sql.NullInt64
-		err := rows.Scan(append(stored.columns(), &created, &brief.Position)...)
+		var spec []byte
+		err := rows.Scan(append(stored.columns(), &created, &brief.Position, &spec)...)
+		_ = json.Unmarshal(spec, &brief.Spec) // A damaged spec must not keep the others from being listed.
 		if brief.Answer = stored.current(running); created.Valid {
 			brief.Created = time.Unix(created.Int64, 0).UTC()
 		}
+		brief.Spec, brief.Source, brief.DataHash = brief.Spec.Upgraded(), stored.label.Source, brief.Spec.Data
+		if brief.Stop == "" { // The answer does not hold its settings.
+			brief.Answer = brief.Describe(brief.Spec, brief.Source)
+		}
 		briefs = append(briefs, brief)
 		return err
-	}, `SELECT `+studyColumns+`, brief, label, error, created, position`+detailTables+clause, args...)
+	}, `SELECT `+studyColumns+`, brief, label, error, created, position, spec`+detailTables+clause, args...)
 	return briefs, err
 }
 
