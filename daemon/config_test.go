@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/metrics"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/tuner"
@@ -189,25 +190,21 @@ func TestDemoGivesWayToAStudyOfItsName(t *testing.T) {
 			t.Fatal(f.stop())
 		default:
 		}
-		return strings.Contains(f.log.String(), `"study":"demo-gap-0.04"`) && strings.Count(f.log.String(), "config applied") == 2
+		return strings.Contains(f.log.String(), `"study":"demo-gap0.1-rsgd"`) && strings.Count(f.log.String(), "config applied") == 2
 	})
 	if data := f.answer("demo").Data; data != "scalars.csv" || !strings.Contains(f.log.String(), "leaving out a demo study") {
 		t.Errorf("demo is on %s, and the log is:\n%s", data, &f.log)
 	}
 }
 
-func TestDemoShowsTheCriticalBatchSizeMoving(t *testing.T) {
-	t.Parallel()
+func TestDemoEndsWithTheDefaultSearch(t *testing.T) {
 	config, err := LoadConfig("")
 	check(t, err)
-	// The two loosest targets and a short search are enough to show it.
-	config.studies = config.studies[:2]
-	for i := range config.studies {
-		config.studies[i].spec.Trials = 40
+	last := config.studies[len(config.studies)-1].spec
+	if differences := last.Differences(tuner.Spec{}); last.Name != "demo" || len(differences) > 0 {
+		t.Errorf("the last study is %s, with its own %v", last.Name, differences)
 	}
-	f := (&fixture{options: Options{Config: config}}).start(t)
-	loose, tight := f.waitDone("demo-gap-0.04"), f.waitDone("demo-gap-0.02")
-	if ratio := float64(tight.CriticalBatchSize) / float64(loose.CriticalBatchSize); !(ratio > 1.3 && ratio < 3.5) {
-		t.Errorf("halving the gap moved the critical batch size from %d to %d", loose.CriticalBatchSize, tight.CriticalBatchSize)
+	if len(config.studies) > metrics.MaxDetailed {
+		t.Errorf("the dashboards cannot show all of %d studies", len(config.studies))
 	}
 }

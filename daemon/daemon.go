@@ -106,7 +106,7 @@ func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) err
 	policy := newPolicy(listener.Addr(), o.Token)
 	group, running := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler:        policy.protect(d.routes(o.Version)),
+		Handler:        policy.protect(d.routes(o.Version, policy)),
 		ReadTimeout:    readTimeout,
 		WriteTimeout:   requestTimeout,
 		IdleTimeout:    idleTimeout,

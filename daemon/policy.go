@@ -39,6 +39,8 @@ func (p policy) String() string {
 	return "read-only"
 }
 
+func (p policy) readOnly() bool { return p.token == "" && !p.loopback }
+
 func (p policy) protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -52,7 +54,7 @@ func (p policy) protect(next http.Handler) http.Handler {
 			// Basic makes a browser ask for the token.
 			w.Header()["Www-Authenticate"] = []string{`Bearer realm="critbatch"`, `Basic realm="critbatch"`}
 		}
-		writeProblem(w, status, reason)
+		writeFailure(w, r, status, reason)
 	})
 }
 

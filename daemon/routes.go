@@ -1,52 +1,49 @@
 package daemon
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/critbatch/critbatch/internal/invalid"
-	"github.com/critbatch/critbatch/internal/report"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/objective/dataset"
-	"github.com/critbatch/critbatch/tuner"
 )
 
 const probeTimeout = 2 * time.Second
 
-func (d *daemon) routes(version string) http.Handler {
+func (d *daemon) routes(version string, p policy) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", d.metrics.Handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", d.ready)
-	mux.Handle("GET /{$}", d.page(d.index))
-	mux.Handle("GET /studies/{name}", d.page(d.report))
+	d.addPages(mux, p)
 	d.addAPI(mux, version)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, route := mux.Handler(r); route == "" && strings.HasPrefix(r.URL.Path+"/", "/api/") {
+		if _, route := mux.Handler(r); route == "" {
 			w = &unrouted{ResponseWriter: w, request: r}
 		}
 		mux.ServeHTTP(w, r)
 	})
 }
 
-// unrouted puts the API's form of error in place of a ServeMux's plain text.
+// unrouted puts a page, or the API's form of error, in place of a ServeMux's plain text.
 type unrouted struct {
 	http.ResponseWriter
 	request *http.Request
 }
 
 func (u *unrouted) WriteHeader(status int) {
-	writeProblem(u.ResponseWriter, status, fmt.Sprintf("the API has no route %.20s %.200s: %s/openapi.json lists them", u.request.Method, u.request.URL.Path, apiRoot))
+	reason := fmt.Sprintf("there is no page at %.200s", u.request.URL.Path)
+	if isAPI(u.request) {
+		reason = fmt.Sprintf("the API has no route %.20s %.200s: %s/openapi.json lists them", u.request.Method, u.request.URL.Path, apiRoot)
+	}
+	writeFailure(u.ResponseWriter, u.request, status, reason)
 }
 
 func (*unrouted) Write(text []byte) (int, error) { return len(text), nil }
@@ -59,42 +56,6 @@ func (d *daemon) ready(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	fmt.Fprintln(w, "ready")
-}
-
-// page serves what render writes, or nothing of it if render fails.
-func (d *daemon) page(render func(io.Writer, *http.Request) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var html bytes.Buffer
-		if err := render(&html, r); err != nil {
-			failure := d.explain(r.Context(), err)
-			http.Error(w, failure.Error(), failure.GetStatus())
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.Header().Set("Content-Security-Policy", report.ContentSecurityPolicy)
-		_, _ = html.WriteTo(w) // The client may have gone.
-	}
-}
-
-func (d *daemon) index(w io.Writer, r *http.Request) error {
-	briefs, err := d.store.Briefs(r.Context(), math.MaxInt, store.MaxStudies)
-	if err != nil {
-		return err
-	}
-	answers := make([]tuner.Answer, len(briefs))
-	for i, brief := range briefs {
-		answers[i] = brief.Answer
-	}
-	return report.WriteIndex(w, answers)
-}
-
-func (d *daemon) report(w io.Writer, r *http.Request) error {
-	page, err := report.Load(r.Context(), d.store, r.PathValue("name"))
-	if err != nil {
-		return err
-	}
-	page.Live = true
-	return report.Write(w, page)
 }
 
 // isBadInput reports whether err would come again until the request or the data is changed.

@@ -104,7 +104,7 @@ func (l *Local) Report(ctx context.Context, w io.Writer, name string) error {
 	if err != nil {
 		return err
 	}
-	return report.Write(w, page)
+	return page.Write(w)
 }
 
 // Export implements [Service].

@@ -50,7 +50,7 @@ func query(index int, s series) *prometheus.DataqueryBuilder {
 
 // figure shows one present value as a large number.
 func figure(title, description, expr string) *dashboard.PanelBuilder {
-	return statPanel(title, description, series{title, expr}, common.BigValueTextModeValue)
+	return statPanel(title, description, series{title, expr}, common.BigValueTextModeValue).NoValue("none")
 }
 
 // breakdown shows a number for each value of a label.

@@ -3,11 +3,13 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/critbatch/critbatch/internal/testenv"
@@ -21,17 +23,15 @@ func allPanels(t *testing.T) (panels []panel) {
 	return panels
 }
 
-func testQueries(t *testing.T, s stack, studies []string) {
-	for _, p := range allPanels(t) {
+func testQueries(t *testing.T, s stack, study string, panels []panel) {
+	for _, p := range panels {
 		for _, q := range p.Targets {
-			for _, study := range studies {
-				results := s.query(t, q, study)
-				if len(results) == 0 {
-					t.Errorf("%q has no data for %s: %s", p.Title, study, q.Expr)
-				}
-				for _, r := range results {
-					checkSample(t, p, q, r)
-				}
+			results := s.query(t, q, study)
+			if len(results) == 0 || strings.Contains(fmt.Sprint(results), waiting) {
+				t.Errorf("%q has no data for %s: %s", p.Title, study, q.Expr)
+			}
+			for _, r := range results {
+				checkSample(t, p, q, r)
 			}
 		}
 	}
@@ -103,10 +103,12 @@ func testTransformations(t *testing.T, s stack, study string) {
 		shown[p.Title] = fields
 		t.Run(p.Title, func(t *testing.T) {
 			for _, override := range p.FieldConfig.Overrides {
-				fieldNamed(t, fields, override.Matcher.Options)
+				if name := override.Matcher.Options; name != waiting {
+					fieldNamed(t, fields, name)
+				}
 			}
 			if p.Type == "xychart" {
-				checkPlot(t, p, fields)
+				checkPlot(t, p, fields, 2)
 			}
 		})
 	}
@@ -129,23 +131,30 @@ func testTransformations(t *testing.T, s stack, study string) {
 	if got := cell("Best configuration", answer.Best.Schedule, "alpha"); got != answer.Best.Alpha {
 		t.Errorf("the best alpha is shown as %v, want %v", got, answer.Best.Alpha)
 	}
-	last := math.Inf(1)
-	for _, loss := range fieldNamed(t, shown["Best loss curves"], answer.Best.Schedule).Values {
-		if loss != nil {
-			last = loss.(float64)
+	band := answer.Curves[slices.IndexFunc(answer.Curves, func(c tuner.Curve) bool { return c.Band != nil })].Band
+	if got, want := cell("Loss against steps", float64(band.Steps[1]), "high"), band.High[1]-answer.MinLoss; got != want {
+		t.Errorf("the band's top is plotted as %v, want %v", got, want)
+	}
+	for _, name := range []string{study, "demo-gap0.1-adam"} {
+		a := decode[tuner.Answer](t, mustGet(t, s.daemons[0], "/api/v1/studies/"+name+"/best"))
+		cost, batch := cell("Cost against the gap", a.Gap, a.Optimizer), cell("Critical batch size against the gap", a.Gap, a.Optimizer)
+		if cost != a.Best.SFO || batch != float64(a.CriticalBatchSize) {
+			t.Errorf("%s is plotted with cost %v at batch size %v, want %+v", name, cost, batch, a.Best)
 		}
 	}
-	if last >= answer.Epsilon-answer.MinLoss {
-		t.Errorf("the best loss curve ends at %v, short of the target", last)
-	}
-	if got := cell("Critical batch size against target", study, "critical"); got != float64(answer.CriticalBatchSize) {
-		t.Errorf("the critical batch size is plotted as %v, want %d", got, answer.CriticalBatchSize)
+}
+
+func testPlotsWait(t *testing.T, s stack) {
+	plots := slices.DeleteFunc(allPanels(t), func(p panel) bool { return p.Type != "xychart" })
+	for i, fields := range transform(t, s, "absent", plots) {
+		checkPlot(t, plots[i], fields, 1)
+		fieldNamed(t, fields, waiting)
 	}
 }
 
 // checkPlot checks what an XY chart needs and does not report: an x of
 // ascending numbers, and beside it numbers that its y axis can show.
-func checkPlot(t *testing.T, p panel, fields []field) {
+func checkPlot(t *testing.T, p panel, fields []field, fewestPoints int) {
 	x := fieldNamed(t, fields, p.Options.Series[0].X.Matcher.Options)
 	previous := math.Inf(-1)
 	for _, v := range x.Values {
@@ -171,7 +180,7 @@ func checkPlot(t *testing.T, p panel, fields []field) {
 			}
 		}
 	}
-	if points < 2 {
+	if points < fewestPoints {
 		t.Errorf("%d points to plot in %v", points, fields)
 	}
 }

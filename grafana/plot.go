@@ -30,7 +30,7 @@ type plot struct {
 
 func (c plot) panel(title, description string) *dashboard.PanelBuilder {
 	x := cmp.Or(c.against, c.data.rowField())
-	p := c.data.into(newPanel("xychart", title, description)).
+	p := c.orWaiting().into(newPanel("xychart", title, description)).
 		WithTransformation(toNumber(x)).
 		WithTransformation(sortBy(x)).
 		Options(xychart.Options{
@@ -46,7 +46,8 @@ func (c plot) panel(title, description string) *dashboard.PanelBuilder {
 			{Id: "displayName", Value: c.x.label},
 			{Id: "custom.axisLabel", Value: c.x.label},
 			{Id: "custom.scaleDistribution", Value: c.x.scale},
-		})
+		}).
+		OverrideByName(waiting, []dashboard.DynamicConfigValue{{Id: "custom.show", Value: xychart.XYShowModeLines}})
 	if c.reference != "" {
 		p.OverrideByName(c.reference, []dashboard.DynamicConfigValue{
 			{Id: "custom.show", Value: xychart.XYShowModeLines},
@@ -55,6 +56,19 @@ func (c plot) panel(title, description string) *dashboard.PanelBuilder {
 		})
 	}
 	return p
+}
+
+// waiting names the line of a plot that has no data. It has one point, so only its legend is drawn.
+const waiting = "nothing to show yet"
+
+// orWaiting is the plot's data, or else the waiting line. Given no line, an XY chart shows "Err".
+func (c plot) orWaiting() pivot {
+	point := series{"1", "vector(1)"}.labelled(c.data.row)
+	line := series{waiting, point}.labelled(c.data.column)
+	if c.against != "" {
+		line += " or " + series{c.against, point}.labelled(c.data.column)
+	}
+	return pivot{"(" + c.data.expr + ")\nor on () (" + line + ")", c.data.row, c.data.column}
 }
 
 // level has the single value of expr wherever like has a value.

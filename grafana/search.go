@@ -21,7 +21,7 @@ func searchBoard() board {
 			Unit(units.LocaleFormat).NoValue("None since the workers started").Span(12),
 
 		perTrial("critbatch_trial_steps", axis{"Steps", log10}, nil).
-			panel("Steps of each trial", "Mean steps to the target of the latest trials. A trial in which no run reached it has no point."),
+			panel("Steps of each trial", "Steps to the target of the latest trials. A trial in which no run reached it has no point."),
 		perTrial("critbatch_trial_loss", axis{"Final loss", linear}, &series{"target", selected("critbatch_target_loss")}).
 			panel("Loss of each trial", "Mean loss at which the runs of the latest trials stopped, against the target."),
 		perTrial("critbatch_trial_sfo", axis{"Gradient evaluations (SFO)", log10}, &series{"best", best}).

@@ -56,16 +56,25 @@ func TestStack(t *testing.T) {
 }
 
 func testStack(t *testing.T, s stack) {
+	// The demo's slow studies would take minutes.
+	for _, study := range decode[[]struct{ Study string }](t, output(t, s.critbatch("studies", "--json"))) {
+		if !slices.Contains([]string{"demo", "demo-gap0.1-rsgd", "demo-gap0.1-adam"}, study.Study) {
+			output(t, s.critbatch("cancel", study.Study))
+		}
+	}
+	output(t, s.critbatch("tune", "--study", "own", "--epsilon", "1", "--batch", "1:8", "--alpha", "0.1:1", "--max-runs", "30",
+		"--", testenv.Program(t, "sh"), "-c", "echo step=1 loss=4; echo step=$((2 + 16 / {batch_size})) loss=0.5", "{alpha}"))
+
 	// A rate needs two scrapes.
 	settled := fmt.Sprintf(`min(count_over_time(critbatch_study_state{state="done"}[1m])) > 1
 		and count(count by (instance) (critbatch_study_state)) == %d
-		unless on () critbatch_study_state{state!="done"}`, len(s.daemons))
-	eventually(t, "the demo studies to be done and scraped", func() bool {
+		and count(critbatch_study_state{study="own"}) == %[1]d
+		unless on () critbatch_study_state{state!~"done|cancelled"}`, len(s.daemons))
+	eventually(t, "the studies to be done and scraped", func() bool {
 		return len(s.query(t, target{Expr: settled, Instant: true}, "")) > 0
 	})
-	studies := s.studies(t)
-	if len(studies) < 2 {
-		t.Fatalf("the selector offers %q, want several demo studies", studies)
+	if studies := s.studies(t); len(studies) < 2 || studies[0] != "demo" {
+		t.Fatalf("the selector offers %q, want several, and the main demo first", studies)
 	}
 
 	t.Run("metrics pass promtool", func(t *testing.T) {
@@ -83,28 +92,33 @@ func testStack(t *testing.T, s stack) {
 			t.Errorf("Prometheus did not load the alerts: %s", loaded)
 		}
 	})
-	t.Run("every query has data", func(t *testing.T) { testQueries(t, s, studies) })
-	t.Run("transformations give the fields that panels name", func(t *testing.T) { testTransformations(t, s, studies[0]) })
+	t.Run("every query has data", func(t *testing.T) { testQueries(t, s, "demo", allPanels(t)) })
+	t.Run("a program has its answer", func(t *testing.T) { testQueries(t, s, "own", readDashboard(t, answerBoard()).Panels) })
+	t.Run("a plot without data still has a line", func(t *testing.T) { testPlotsWait(t, s) })
+	t.Run("transformations give the fields that panels name", func(t *testing.T) { testTransformations(t, s, "demo") })
 }
 
-// A stack is the addresses of the running servers.
+// A stack is the addresses of the running servers, and a way to run a command beside a daemon.
 type stack struct {
+	critbatch  func(args ...string) *exec.Cmd
 	daemons    []string
 	prometheus string
 }
 
 func startStack(t *testing.T, program string, prometheus service, daemons ...service) (s stack) {
 	for _, d := range daemons {
-		s.daemons = append(s.daemons, startDaemon(t, program, d))
+		var address string
+		address, s.critbatch = startDaemon(t, program, d)
+		s.daemons = append(s.daemons, address)
 	}
 	s.prometheus = startPrometheus(t, prometheus.hostPath(t, prometheusConfigPath), s.daemons)
 	return s
 }
 
-func startDaemon(t *testing.T, program string, s service) (address string) {
+func startDaemon(t *testing.T, program string, s service) (address string, command func(...string) *exec.Cmd) {
 	dir, address := t.TempDir(), freeAddress(t)
 	s.Environment["CRITBATCH_LISTEN"] = address
-	command := func(args ...string) *exec.Cmd {
+	command = func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		cmd.Dir = dir
 		for name, value := range s.Environment {
@@ -114,7 +128,7 @@ func startDaemon(t *testing.T, program string, s service) (address string) {
 	}
 	start(t, command(s.Command...))
 	eventually(t, "the image's health check to pass", func() bool { return command("health").Run() == nil })
-	return address
+	return address, command
 }
 
 // startPrometheus runs the shipped configuration, with the daemons' addresses in

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -11,17 +12,21 @@ import (
 	"github.com/critbatch/critbatch/daemon"
 	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/report"
+	"github.com/critbatch/critbatch/tuner"
 )
 
 func newReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "report [STUDY]",
-		Short: "Write a study's report as one HTML file",
-		Long: `Write the report of STUDY, or of the study last submitted: the answer in words, the
-plots, the frontier and the latest trials. The file loads nothing and runs no script.`,
+		Use:   "report [STUDY...]",
+		Short: "Write a report as one HTML file",
+		Long: `Write the report of STUDY, or of the study last submitted: what to run, the plots, the
+settings, the frontier and the latest trials. Several studies, or a pattern such as 'eeg-*',
+give their comparison. The file loads nothing and runs no script.`,
 		Example: `  critbatch report -o report.html
-  critbatch report demo > demo.html`,
-		Args: cobra.MaximumNArgs(1),
+  critbatch report demo > demo.html
+  critbatch report 'demo*' -o methods.html`,
+		Args: cobra.ArbitraryArgs,
 	}
 	path := cmd.Flags().StringP("output", "o", "", "write to this .html file, not to standard output")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
@@ -32,19 +37,36 @@ plots, the frontier and the latest trials. The file loads nothing and runs no sc
 		return nil
 	}
 	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
-		answer, err := service.Answer(cmd.Context(), optional(args))
+		answers, err := answersOf(cmd.Context(), service, args)
 		if err != nil {
 			return err
 		}
-		write := func(w io.Writer) error { return service.Report(cmd.Context(), w, answer.Study) }
+		subject, write := fmt.Sprintf("comparison of %d studies", len(answers)), report.Comparison{Answers: answers}.Write
+		if name := answers[0].Study; len(answers) == 1 {
+			subject, write = "report of "+name, func(w io.Writer) error { return service.Report(cmd.Context(), w, name) }
+		}
 		if *path == "" {
 			return write(cmd.OutOrStdout())
 		}
 		if err := atomicfile.Save(*path, write); err != nil {
 			return err
 		}
-		note(cmd, fmt.Sprintf("Wrote the report of %s to %s.", answer.Study, *path))
+		note(cmd, fmt.Sprintf("Wrote the %s to %s.", subject, *path))
 		return nil
 	})
 	return cmd
+}
+
+// answersOf returns those of the studies that the patterns match, or that of the study last submitted.
+func answersOf(ctx context.Context, service daemon.Service, patterns []string) ([]tuner.Answer, error) {
+	if optional(patterns) == "" && len(patterns) < 2 {
+		answer, err := service.Answer(ctx, "")
+		return []tuner.Answer{answer}, err
+	}
+	names, err := matchStudies(ctx, service, patterns)
+	answers := make([]tuner.Answer, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		answers[i], err = service.Answer(ctx, names[i])
+	}
+	return answers, err
 }

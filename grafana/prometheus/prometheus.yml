@@ -7,7 +7,7 @@ rule_files:
 
 scrape_configs:
   - job_name: critbatch
-    sample_limit: 250000 # room for a full store
+    sample_limit: 300000 # room for a full store
     # The name has an address for each worker.
     dns_sd_configs:
       - names: [critbatch]

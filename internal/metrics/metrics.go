@@ -21,9 +21,9 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// maxDetailed is how many studies have their frontier, curves and trials exported,
-// which take about a thousand series each. The rest of an answer takes about fifteen.
-const maxDetailed = 16
+// MaxDetailed is how many studies have their frontier, curves and trials exported,
+// which take about a thousand series each. The rest of an answer takes about twenty.
+const MaxDetailed = 16
 
 // Metrics holds what a scrape reports. It is safe for concurrent use.
 type Metrics struct {
@@ -157,7 +157,7 @@ func (m *Metrics) SelectDetailed() (names []string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for i, s := range m.ranked() {
-		if i < maxDetailed {
+		if i < MaxDetailed {
 			names = append(names, s.name)
 		} else {
 			s.dropDetails()
@@ -179,7 +179,7 @@ func (m *Metrics) snapshot() []study {
 	defer m.mu.Unlock()
 	copies := make([]study, len(m.studies))
 	for i, s := range m.ranked() {
-		if copies[i] = *s; i < maxDetailed {
+		if copies[i] = *s; i < MaxDetailed {
 			copies[i].latest = slices.Clone(s.latest)
 		} else {
 			copies[i].dropDetails()

@@ -26,7 +26,7 @@ import (
 func point(schedule string, batch int, steps float64) objective.Point {
 	return objective.Point{
 		Config: objective.Config{Schedule: schedule, BatchSize: batch, Alpha: 0.5},
-		Steps:  steps, SFO: steps * float64(batch), FinalLoss: 0.24,
+		Steps:  steps, SFO: steps * float64(batch), FinalLoss: 0.24, Reached: 0.95,
 	}
 }
 
@@ -55,12 +55,14 @@ func TestScrape(t *testing.T) {
 	m.StoreError()
 	m.SetStoreUp(false)
 	best := point("constant", 3, 20)
-	m.SetAnswer(tuner.Answer{Study: "waiting", State: "queued", Budget: 50})
+	band := tuner.Band{Steps: []int{20}, Low: []float64{0.21}, Median: []float64{0.22}, High: []float64{0.25}}
+	m.SetAnswer(tuner.Answer{Study: "waiting", Data: "train.py", State: "queued", Budget: 50})
 	m.SetAnswer(tuner.Answer{
-		Study: "eeg", State: "running", Trials: 103, Budget: 300, MinLoss: 0.2, Epsilon: 0.25,
+		Study: "eeg", State: "running", Trials: 103, Budget: 300, MinLoss: 0.2, Epsilon: 0.25, Gap: 0.25,
+		DataHash: "0123456789abcdef0123", Optimizer: "adam", Method: objective.Method{Sampling: "shuffle"},
 		CriticalBatchSize: 3, KneeBatchSize: 22.5, Best: &best,
 		Frontier: []objective.Point{point("constant", 4, 16), point("inverse", 4, 18)},
-		Curves:   []tuner.Curve{{Schedule: "constant", Steps: []int{0, 1, 6, 7}, Loss: []float64{9, 4, 0.3, 0.24}}},
+		Curves:   []tuner.Curve{{Schedule: "constant", Steps: []int{0, 1, 6, 7}, Loss: []float64{9, 4, 0.3, 0.24}, Band: &band}},
 	})
 	m.RestoreTrials("eeg", []tuner.Trial{{Number: 100, State: tuner.Complete, Point: point("inverse", 4, 18)}, {Number: 103, State: tuner.Running}})
 	m.ObserveTrial("eeg", tuner.Trial{Number: 101, State: tuner.Complete, Point: best, OracleCalls: 960, Duration: time.Second / 4})
@@ -109,7 +111,7 @@ func TestSlowTrialDoesNotReplaceLaterOne(t *testing.T) {
 }
 
 func TestEveryAnswerIsExportedAndTheLatestInDetail(t *testing.T) {
-	const total = 3 * maxDetailed
+	const total = 3 * MaxDetailed
 	m := New("")
 	check := func(first int, others ...int) {
 		t.Helper()
@@ -132,12 +134,12 @@ func TestEveryAnswerIsExportedAndTheLatestInDetail(t *testing.T) {
 		fill(m, strconv.Itoa(n), "done")
 	}
 	fill(m, "1", "done") // no news
-	check(total-maxDetailed+1, 0)
+	check(total-MaxDetailed+1, 0)
 	if answers := scrape(t, m, "critbatch_critical_batch_size"); len(answers) != total {
 		t.Errorf("%d of %d studies have a critical batch size", len(answers), total)
 	}
 	m.Forget("0")
-	check(total - maxDetailed)
+	check(total - MaxDetailed)
 }
 
 func TestScrapeWhileTuning(t *testing.T) {
@@ -185,17 +187,17 @@ func TestLargestScrapeFitsTheSampleLimit(t *testing.T) {
 	fill(m, "s", "done")
 	const spare = 10 // for a best configuration with more parameters, and the config's series
 	detailed, brief := len(scrape(t, m, "critbatch_")), spare
-	for n := range maxDetailed {
+	for n := range MaxDetailed {
 		fill(m, strconv.Itoa(n), "done")
 	}
 	brief += strings.Count(strings.Join(scrape(t, m, "critbatch_"), "\n"), `study="s"`)
-	if largest := maxDetailed*detailed + store.MaxStudies*brief; largest > limit {
+	if largest := MaxDetailed*detailed + store.MaxStudies*brief; largest > limit {
 		t.Errorf("Prometheus refuses more than %d samples, but a scrape can have %d", limit, largest)
 	}
 }
 
 func BenchmarkScrape(b *testing.B) {
-	for _, studies := range []int{1, 4, maxDetailed} {
+	for _, studies := range []int{1, 4, MaxDetailed} {
 		m := New("")
 		for n := range studies {
 			fill(m, strconv.Itoa(n), "done")

@@ -14,8 +14,8 @@ const RingSize = 100
 var (
 	trialNumber = studyGauge("critbatch_trial_number", "Number of the trial in a slot of the ring of latest trials.", "slot")
 	trialBatch  = studyGauge("critbatch_trial_batch_size", "Batch size of the trial in a slot.", "slot")
-	trialSteps  = studyGauge("critbatch_trial_steps", "Mean steps to the target of the trial in a slot.", "slot")
-	trialSFO    = studyGauge("critbatch_trial_sfo", "Mean gradient evaluations of the trial in a slot.", "slot")
+	trialSteps  = studyGauge("critbatch_trial_steps", "Steps to the target of the trial in a slot.", "slot")
+	trialSFO    = studyGauge("critbatch_trial_sfo", "Gradient evaluations of the trial in a slot.", "slot")
 	trialLoss   = studyGauge("critbatch_trial_loss", "Mean final loss of the trial in a slot.", "slot")
 )
 
@@ -68,7 +68,7 @@ func newTotals(study string) *totals {
 		}, []string{"schedule", "state"}),
 		steps: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name:        "critbatch_steps_to_target",
-			Help:        "Mean steps of each trial that this process completed.",
+			Help:        "Steps of each trial that this process completed.",
 			ConstLabels: labels,
 			Buckets:     prometheus.ExponentialBuckets(1, 4, 10),
 		}, []string{"schedule"}),

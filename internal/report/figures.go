@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/critbatch/critbatch/internal/chart"
+	"github.com/critbatch/critbatch/internal/compare"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -18,30 +20,40 @@ const costLabel = "evaluations"
 // A figure is an image of its own, so that a narrow page can stack them.
 type figure struct {
 	Title, Caption string
+	chart          chart.Chart
 	Image          template.URL
 }
 
-// drawFigures draws each plot for which the study has data.
-func drawFigures(p Page) ([]figure, error) {
-	var figures []figure
-	for _, f := range []struct {
-		title, caption string
-		chart          chart.Chart
-	}{
-		{"Cost against batch size", "Gradient evaluations to the target. The recommendation is ringed.", costChart(p.Answer)},
-		{"Steps against batch size", "Where a line flattens, larger batches stop saving steps.", stepsChart(p.Answer)},
-		{"Loss curves", "One run of each schedule's best configuration. The target is dashed.", lossChart(p.Answer)},
-		{"The search", "The cheapest complete trial so far, among those listed below.", searchChart(p.Trials)},
-	} {
-		if len(f.chart.Series) == 0 {
-			continue
-		}
+func studyFigures(a tuner.Answer, trials []tuner.Trial) []figure {
+	return []figure{
+		{Title: "Cost against batch size", Caption: "Gradient evaluations to the target. Lower is cheaper.", chart: costChart(a)},
+		{Title: "Steps against batch size", Caption: "Where a line flattens, larger batches stop saving steps.", chart: stepsChart(a)},
+		lossFigure(a),
+		{Title: "The search", Caption: "The cheapest complete trial so far, among those listed below.", chart: searchChart(trials)},
+	}
+}
+
+func comparisonFigures(t compare.Table) []figure {
+	if !slices.ContainsFunc(t.Targets, func(t compare.Target) bool { return t.Winner != "" }) {
+		return nil
+	}
+	charts := t.Charts()
+	charts[0].Title, charts[1].Title = "", ""
+	return []figure{
+		{Title: "Cost against the target", Caption: "Tighter targets are to the left. Lower is cheaper.", chart: charts[0]},
+		{Title: "Critical batch size against the target", Caption: "The batch size of each method's cheapest configuration.", chart: charts[1]},
+	}
+}
+
+// draw returns the figures that have data, with their images.
+func draw(figures []figure) ([]figure, error) {
+	figures = slices.DeleteFunc(figures, func(f figure) bool { return len(f.chart.Series) == 0 })
+	for i, f := range figures {
 		var svg bytes.Buffer
 		if err := chart.Write(&svg, chart.Page{Format: "svg"}, 1, f.chart); err != nil {
-			return nil, fmt.Errorf("drawing %q: %w", f.title, err)
+			return nil, fmt.Errorf("drawing %q: %w", f.Title, err)
 		}
-		image := template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
-		figures = append(figures, figure{f.title, f.caption, image})
+		figures[i].Image = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg.Bytes()))
 	}
 	return figures, nil
 }
@@ -66,35 +78,64 @@ func frontierChart(a tuner.Answer, label string, scale func(objective.Point) flo
 		s.X, s.Y = append(s.X, float64(p.BatchSize)), append(s.Y, scale(p)*p.SFO)
 		s.Low, s.High = append(s.Low, scale(p)*p.SFOCI[0]), append(s.High, scale(p)*p.SFOCI[1])
 	}
-	for _, p := range a.Frontier {
-		add(seriesNamed(&c, p.Schedule), p)
+	best, knee := chart.Series{Role: "best", Rings: true}, chart.Series{Role: "knee", Rings: true}
+	for _, r := range rows(a) {
+		if add(seriesNamed(&c, r.Schedule), r.Point); r.IsBest {
+			add(&best, r.Point)
+		}
+		if r.IsKnee {
+			add(&knee, r.Point)
+		}
 	}
-	if a.Best != nil && len(c.Series) > 0 {
-		ring := chart.Series{Name: a.Best.Schedule, Rings: true}
-		add(&ring, *a.Best)
-		c.Series = append(c.Series, ring)
+	if len(c.Series) > 0 {
+		c.Series = append(c.Series, best, knee)
 	}
 	return c
 }
 
-// lossChart shows the loss above its minimum: the loss itself flattens long
-// before a near target, and would hide the part that decides the cost.
-func lossChart(a tuner.Answer) chart.Chart {
-	c := chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: true, LogY: true}
-	last := 1.0
-	for _, curve := range a.Curves {
-		s := chart.Series{Name: curve.Schedule}
-		for i, step := range curve.Steps {
-			s.X, s.Y = append(s.X, float64(step)), append(s.Y, curve.Loss[i]-a.MinLoss)
-			last = max(last, float64(step))
+// lossFigure shows the loss above its minimum, if that is known: the loss itself
+// flattens long before a near target, and would hide the part that decides the cost.
+func lossFigure(a tuner.Answer) figure {
+	f := figure{Title: "Loss against steps", Caption: "One run of each schedule's best configuration."}
+	f.chart = chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: true, LogY: a.Epsilon > a.MinLoss}
+	if a.MinLoss == 0 {
+		f.chart.YLabel = "loss"
+	}
+	target := a.Epsilon - a.MinLoss
+	last, lowest, highest := 1.0, target, target
+	excess := func(steps []int, losses []float64) (x, y []float64) {
+		for i, step := range steps {
+			if v := losses[i] - a.MinLoss; step > 0 && (v > 0 || !f.chart.LogY) {
+				x, y = append(x, float64(step)), append(y, v)
+				last, lowest, highest = max(last, float64(step)), min(lowest, v), max(highest, v)
+			}
 		}
-		c.Series = append(c.Series, s)
+		return x, y
 	}
-	if len(c.Series) > 0 {
-		gap := a.Epsilon - a.MinLoss
-		c.Series = append(c.Series, chart.Series{X: []float64{1, last}, Y: []float64{gap, gap}, Dashed: true})
+	curves := a.Curves
+	if i := slices.IndexFunc(curves, func(c tuner.Curve) bool { return c.Band != nil }); i >= 0 {
+		curves = curves[i : i+1]
 	}
-	return c
+	for _, curve := range curves {
+		s := chart.Series{Name: curve.Schedule}
+		if b := curve.Band; b == nil {
+			s.X, s.Y = excess(curve.Steps, curve.Loss)
+		} else {
+			_, s.Low = excess(b.Steps, b.Low)
+			_, s.High = excess(b.Steps, b.High)
+			s.X, s.Y = excess(b.Steps, b.Median)
+			f.Caption = fmt.Sprintf("%d runs of the best configuration: their median, and a band with %s of them below its top.", b.Runs, text.Percent(b.Confidence))
+		}
+		f.chart.Series = append(f.chart.Series, s)
+	}
+	if len(curves) > 0 && a.Best != nil {
+		k := a.Best.Steps
+		f.chart.Series = append(f.chart.Series,
+			chart.Series{Role: "target", X: []float64{1, max(last, k)}, Y: []float64{target, target}, Dashed: true},
+			chart.Series{X: []float64{k, k}, Y: []float64{lowest, highest}, Dashed: true},
+			chart.Series{Role: "K = " + text.Count(k, "step"), X: []float64{k}, Y: []float64{target}, Rings: true})
+	}
+	return f
 }
 
 // searchChart plots each schedule's lowest cost so far. Trials come newest first.

@@ -1,86 +1,81 @@
-// Package report renders studies as self-contained HTML pages, which run no
-// script and load nothing.
+// Package report renders studies as HTML pages that load nothing. A saved page runs no
+// script. One that a daemon serves has a script that keeps it up to date.
 package report
 
 import (
-	"context"
+	"crypto/sha256"
 	"embed"
+	"encoding/base64"
 	"html/template"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// MaxTrials is how many of a study's latest trials a report shows.
-const MaxTrials = 1000
+var (
+	//go:embed templates
+	files embed.FS
+	//go:embed live.js
+	script     string
+	scriptHash = sha256.Sum256([]byte(script))
+)
 
 // ContentSecurityPolicy is a strict policy under which the pages work.
-const ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; " +
+var ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; " +
+	"script-src 'sha256-" + base64.StdEncoding.EncodeToString(scriptHash[:]) + "'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
-//go:embed templates
-var files embed.FS
-
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"script":     func() template.JS { return template.JS(script) },
 	"figure":     text.Figure,
-	"asFlags":    text.AsFlags,
-	"words":      func(command string) []string { return strings.Split(command, " ") },
-	"stepFlags":  tuner.StepFlags,
+	"loss":       text.Loss,
 	"percent":    text.Percent,
-	"rounded":    func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
+	"about":      text.About,
+	"asFlags":    text.AsFlags,
+	"stepFlags":  tuner.StepFlags,
+	"settings":   settings,
+	"status":     statusOf,
 	"pathEscape": url.PathEscape,
+	"words":      func(command string) []string { return strings.Split(command, " ") },
+	"rounded":    func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
+	"date":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+	"now":        time.Now,
 }).ParseFS(files, "templates/*"))
 
-// A Page is the report of one study.
-type Page struct {
-	Answer tuner.Answer
-	Trials []tuner.Trial // in order of number; the last MaxTrials are shown
-	// Live marks a page that a daemon serves: it links to the list of studies,
-	// and reloads itself until the study ends.
-	Live bool
+// A Daemon is where a live page comes from. Its zero value marks a saved page.
+type Daemon struct {
+	URL      string
+	ReadOnly bool
+	HasToken bool
 }
 
-// Load reads the page of the named study, or of the one last submitted if name is empty.
-func Load(ctx context.Context, s *store.Store, name string) (p Page, err error) {
-	if p.Answer, err = s.Answer(ctx, name); err == nil {
-		p.Trials, err = s.Latest(ctx, p.Answer.Study, MaxTrials)
+// Live reports whether a daemon serves the page.
+func (d Daemon) Live() bool { return d.URL != "" }
+
+// A Failure is the page of a request that could not be answered.
+type Failure struct {
+	Daemon
+	Title, Reason string
+}
+
+// Write writes the page.
+func (f Failure) Write(w io.Writer) error { return templates.ExecuteTemplate(w, "failure.html", f) }
+
+// A status is a study's state in a reader's words, and the class that colours it.
+type status struct{ Words, Class string }
+
+func statusOf(a tuner.Answer) status {
+	switch {
+	case a.State != "done" || a.Holds():
+		return status{a.State, a.State}
+	case a.EndedEarly():
+		return status{"ended early", "early"}
+	case a.Best == nil:
+		return status{"found nothing", "doubtful"}
 	}
-	return p, err
+	return status{"some runs miss", "doubtful"}
 }
-
-// Write writes a study's report: the answer in words, the plots, the frontier
-// and the latest trials.
-func Write(w io.Writer, p Page) error {
-	p.Trials = slices.Clone(p.Trials[max(0, len(p.Trials)-MaxTrials):])
-	slices.Reverse(p.Trials)
-	figures, err := drawFigures(p)
-	if err != nil {
-		return err
-	}
-	return templates.ExecuteTemplate(w, "study.html", struct {
-		Page
-		head
-		Figures []figure
-	}{p, head{p.Answer.Study, p.Live && unfinished(p.Answer)}, figures})
-}
-
-// WriteIndex writes a list of studies that links each to /studies/{name}.
-func WriteIndex(w io.Writer, studies []tuner.Answer) error {
-	return templates.ExecuteTemplate(w, "index.html", struct {
-		head
-		Studies []tuner.Answer
-	}{head{"Studies", len(studies) == 0 || slices.ContainsFunc(studies, unfinished)}, studies})
-}
-
-type head struct {
-	Title  string
-	Reload bool
-}
-
-func unfinished(a tuner.Answer) bool { return a.State == store.Queued || a.State == store.Running }
