@@ -28,7 +28,7 @@ func (e Experiment) runToFirstHits(g *cohort, runs Runs, targets []target, allow
 		}
 		spent += float64(g.cost-before) * float64(len(g.live))
 		g.oracle.judge(verdicts[:len(goals)], g.results(), goals, len(goals))
-		for r := len(g.live) - 1; r >= 0; r-- {
+		for r := range slices.Backward(g.live) {
 			for verdicts[r] == below && passed[r] < len(targets) { // One step can pass several.
 				if record(r, passed[r]+1, Reached); passed[r] < len(targets) {
 					goals[r] = targets[passed[r]].epsilon

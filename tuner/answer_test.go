@@ -18,10 +18,10 @@ func hasNote(a Answer, words string) bool {
 	return slices.ContainsFunc(a.Notes, func(note string) bool { return strings.Contains(note, words) })
 }
 
-func point(schedule string, batchSize int, steps, reached float64) objective.Point {
+func point(batchSize int, steps, reached float64) objective.Point {
 	sfo := steps * float64(batchSize)
 	return objective.Point{
-		Config: objective.Config{Schedule: schedule, BatchSize: batchSize, Alpha: 0.25},
+		Config: objective.Config{Schedule: objective.Constant, BatchSize: batchSize, Alpha: 0.25},
 		Runs:   100, Reached: reached, ReachedCI: [2]float64{reached - 0.05, reached + 0.04}, Steps: steps, SFO: sfo, SFOCI: [2]float64{sfo, sfo},
 	}
 }
@@ -40,7 +40,7 @@ func TestTheKneeHasTheFewestStepsWithinTwiceTheLeastCost(t *testing.T) {
 	} {
 		var points []objective.Point
 		for i, steps := range test.steps {
-			points = append(points, point(objective.Constant, 1<<i, steps, 0.9))
+			points = append(points, point(1<<i, steps, 0.9))
 		}
 		if got := points[Answer{Rule: objective.Rule{StepCost: test.stepCost}}.knee(points)]; got.BatchSize != test.want {
 			t.Errorf("%+v: the knee is %+v", test, got)
@@ -53,7 +53,7 @@ func TestText(t *testing.T) {
 	a := Answer{Study: "s", State: "done", Data: "a\x1b[2J.npy", Trials: 9, Budget: 9, Epsilon: 0.3, MinLoss: 0.2, ExactSFO: 30, Notes: []string{"Mind the `gap`."}}
 	a.setSpec(spec, spec.Method.WithDefaults())
 	a.conclude([]objective.Point{
-		point(objective.Constant, 3, 10, 0.9), point(objective.Constant, 16, 3, 0.95), point(objective.Constant, 4, 8, 0.9), point(objective.Constant, 2, 5, 0.5),
+		point(3, 10, 0.9), point(16, 3, 0.95), point(4, 8, 0.9), point(2, 5, 0.5),
 	}, summary{space: &space{grid: []int{2, 4, 8, 16}}, tried: Range{2, 16}})
 	a.Update = update(*a.Best, objective.Hints{Method: a.Method, Centroid: true}, a.Stop)
 	a = a.Describe(spec, &dataset.Source{Paths: []string{"-it's.npy"}, Options: dataset.Options{DropInvalid: true, Shrink: 0.1}})
@@ -62,7 +62,7 @@ func TestText(t *testing.T) {
 	check(t, a.WriteText(&text))
 	const command = `  critbatch run './-it'"'"'s.npy' --drop-invalid --shrink 0.1 --gap 0.5 --sampling shuffle `
 	const want = `Use batch size 3 for 10 steps. 9 runs of 10 end below the target, for 30 gradient evaluations.
-The target is a loss below 0.3, where the least is 0.2. Of 100 fresh runs, 90% ended below it (95% interval 85% to 94%).
+The target is a loss below 0.3, which is 0.1 above the least. Of 100 fresh runs, 90% ended below it (95% interval 85% to 94%).
 Start at the origin (for matrices, the identity). For k = 0 to 9: draw 3 samples from an order that is shuffled each epoch, ` +
 		`let g = -2 * mean(Log(x, sample)) and a = 0.25, and set x = Exp(x, -a g).
 The critical batch size is 3; it costs about as much at batch size 4.

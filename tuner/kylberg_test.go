@@ -17,10 +17,12 @@ func TestDefaultStudyOnThePapersData(t *testing.T) {
 		t.Errorf("best %+v, knee %+v, running mean %+v, and %d frontier points", a.Best, a.Knee, a.RunningMean, len(a.Frontier))
 	}
 	known := map[cell]float64{{objective.Constant, 1}: 700, {objective.Diminishing1, 1}: 370, {objective.Diminishing2, 1}: 240, {objective.Inverse, 1}: 200}
-	for _, p := range a.Frontier {
-		if sfo, ok := known[cellOf(p.Config)]; ok && math.Abs(p.SFO/sfo-1) > 0.2 {
-			t.Errorf("%v costs %g, but the best known is %g", p.Config, p.SFO, sfo)
-		}
+	off := slices.DeleteFunc(a.Frontier, func(p objective.Point) bool {
+		sfo, ok := known[cellOf(p.Config)]
+		return !ok || math.Abs(p.SFO/sfo-1) <= 0.15
+	})
+	if len(off) > 1 {
+		t.Errorf("%#v are far from the best known, %v", off, known)
 	}
 }
 

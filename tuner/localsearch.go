@@ -29,18 +29,11 @@ func (l localSearch) candidates(at cell) []objective.Config {
 	case held == nil && l.best() != nil && l.misses[at] >= mostMisses:
 		return nil
 	case held == nil:
-		return slices.Concat([]objective.Config{guess}, l.fromNeighbours(at), l.stepSizes(guess))
+		return append([]objective.Config{guess}, l.stepSizes(guess)...)
 	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):
 		return nil
 	}
-	return slices.Concat(l.onward(held), l.eitherFirst(l.fromNeighbours(at), l.near(held.Config, l.space.stepAxes(at.schedule))))
-}
-
-func (l localSearch) eitherFirst(a, b []objective.Config) []objective.Config {
-	if l.rng.IntN(2) == 0 {
-		return append(a, b...)
-	}
-	return append(b, a...)
+	return append(l.onward(held), l.near(held.Config, l.space.stepAxes(at.schedule))...)
 }
 
 // onward is Hooke and Jeeves's pattern move: what last gained, twice as far again.
@@ -58,16 +51,6 @@ func (l localSearch) translate(c, from, to objective.Config, times float64) obje
 		c = c.With(a.Param, a.value(a.coordinate(c.Get(a.Param))+times*change))
 	}
 	return c
-}
-
-// fromNeighbours carries over the incumbents of the next batch sizes.
-func (l localSearch) fromNeighbours(at cell) (candidates []objective.Config) {
-	for _, b := range []int{at.batch / 2, at.batch * 2} {
-		if neighbour := l.incumbents[cell{at.schedule, b}]; neighbour != nil {
-			candidates = append(candidates, l.atBatchSize(neighbour.Config, at.batch))
-		}
-	}
-	return candidates
 }
 
 // atBatchSize changes c's batch size, and its other parameters as the model's guess changes with that.
@@ -118,7 +101,11 @@ func (l localSearch) aroundBest() []objective.Config {
 		return nil
 	}
 	r := contenders[int(math.Pow(l.rng.Float64(), 2)*float64(len(contenders)))]
-	return l.eitherFirst(l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...))
+	trades, moves := l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...)
+	if l.rng.IntN(2) == 0 {
+		return append(trades, moves...)
+	}
+	return append(moves, trades...)
 }
 
 // trades are the largest batches with which r would just beat the best, in one step, or in

@@ -66,7 +66,8 @@ func (m *model) predict(c objective.Config, bound float64) guess {
 		}
 		bias, residual = bias*contraction(alpha*h.Bias.Curvature, steps), residual*contraction(alpha*h.Residual.Curvature, steps)
 		if k == 0 {
-			residual = h.Residual.Excess * math.Pow(alpha*h.Bias.Curvature, 2)
+			rate := alpha * h.Bias.Curvature
+			residual = h.Residual.Excess * rate * rate
 		}
 		for i, mode := range h.Noise {
 			rate := alpha * mode.Curvature

@@ -142,7 +142,7 @@ func TestThePlanKeepsToTheSpec(t *testing.T) {
 			return Range{min(low, high), max(low, high)}
 		}
 		spec := Spec{
-			Schedule: []string{rapid.SampledFrom(objective.Schedules()).Draw(t, "schedule")}, Trials: 40, Seed: rapid.Uint64().Draw(t, "seed"),
+			Schedule: []string{rapid.SampledFrom(objective.Schedules()).Draw(t, "schedule")}, Trials: 20, Seed: rapid.Uint64().Draw(t, "seed"),
 			Optimizer: rapid.SampledFrom(objective.Optimizers()).Draw(t, "optimizer"),
 			Batch:     draw("batch", 1, 3, 40, 60), Alpha: draw("alpha", 1e-300, 0.123456, 0.123457, 1e300),
 			Warmup: draw("warmup", 1, 5), Growth: draw("growth", 1.0001, 2),

@@ -34,9 +34,9 @@ func (a Answer) noAnswer() string {
 	case a.Trials == 0:
 		return "No trial has finished yet."
 	case !a.final():
-		return fmt.Sprintf("No configuration has reached a loss below %.6g so far, in %s.", a.Epsilon, text.Count(float64(a.AnsweredAt), "trial"))
+		return fmt.Sprintf("No configuration has reached a loss below %s so far, in %s.", text.Loss(a.Epsilon, a.MinLoss), text.Count(float64(a.AnsweredAt), "trial"))
 	}
-	return fmt.Sprintf("No configuration reached a loss below %.6g.", a.Epsilon)
+	return fmt.Sprintf("No configuration reached a loss below %s.", text.Loss(a.Epsilon, a.MinLoss))
 }
 
 func (a Answer) headline() string {
@@ -72,9 +72,9 @@ func runsOf(share float64) string {
 
 // evidence says what was measured.
 func (a Answer) evidence() string {
-	p, target := *a.Best, fmt.Sprintf("The target is a loss below %.6g", a.Epsilon)
+	p, target := *a.Best, "The target is a loss below "+text.Loss(a.Epsilon, a.MinLoss)
 	if a.MinLoss != 0 {
-		target += fmt.Sprintf(", where the least is %.6g", a.MinLoss)
+		target += fmt.Sprintf(", which is %.3g above the least", a.Epsilon-a.MinLoss)
 	}
 	runs := fmt.Sprintf("%d fresh runs", p.Runs)
 	if !a.final() || a.Unconfirmed {

@@ -84,7 +84,9 @@ const reducedEffortRatio = 6
 
 // EffortShare returns the share of the usual effort that a cost deserves, given the least.
 func EffortShare(cost, least float64) float64 {
-	return min(math.Pow(reducedEffortRatio*least/cost, 2), 1)
+	share := min(reducedEffortRatio*least/cost, 1)
+
+	return share * share
 }
 
 // GiveUpLimit returns where runs at a batch size are given up, once they have taken

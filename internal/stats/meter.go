@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -145,6 +146,9 @@ func (s *Series) run(ctx context.Context, runs objective.Runs, together bool) er
 	runs.First, runs.Count, runs.Losses = s.first+made, runs.Count-made, runs.Losses-made
 	if runs.MaxSteps > 0 {
 		runs.MaxSteps = min(runs.MaxSteps, max(m.Hints.MaxSteps, runs.MinSteps))
+	}
+	if m.MaxCost > 0 {
+		runs.MaxCost = min(cmp.Or(runs.MaxCost, m.MaxCost), m.MaxCost)
 	}
 	outcomes, err := m.Evaluator.Run(ctx, s.Config, runs)
 	s.outcomes, s.LastStep = append(s.outcomes, outcomes...), 0
