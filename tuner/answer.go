@@ -34,7 +34,7 @@ type Answer struct {
 	objective.Rule
 	Optimizer string `json:"optimizer"`
 	objective.Method
-	// Limit is set if a rival limited the study's cost.
+	// Limit is set if an earlier study of a comparison limited the study's cost.
 	Limit Limit `json:"limit,omitzero"`
 
 	// Best is the cheapest configuration, or nil if none reached the target. Under a

@@ -64,7 +64,7 @@ type Spec struct {
 	Time Duration `json:"time,omitempty" yaml:"time,omitempty"`
 	// Sampler is "frontier" (the default), or goptuna's own "tpe" or "random".
 	Sampler string `json:"sampler,omitempty" yaml:"sampler,omitempty"`
-	// Within ends the study early if it cannot come within so many times a rival's cost. See [Heat].
+	// Within ends the study early if it cannot come within so many times the least cost in its comparison. See [RunOrder].
 	Within float64 `json:"within,omitempty" yaml:"within,omitempty"`
 }
 

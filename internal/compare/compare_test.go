@@ -28,7 +28,7 @@ func TestAPlanMakesEachCombination(t *testing.T) {
 			t.Errorf("%s has momentum %v and within %g", s.Name, s.Momentum, s.Within)
 		}
 		for j, other := range specs {
-			if want := j < i && s.Gap == other.Gap; s.Heat().Follows(other.Heat()) != want {
+			if want := j < i && s.Gap == other.Gap; s.RunOrder().Follows(other.RunOrder()) != want {
 				t.Errorf("%s follows %s: want %v", s.Name, other.Name, want)
 			}
 		}

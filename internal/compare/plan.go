@@ -16,7 +16,7 @@ import (
 const (
 	// MaxStudies is the most combinations that a plan may have.
 	MaxStudies = 128
-	// DefaultWithin is the [tuner.Spec.Within] of studies that have rivals.
+	// DefaultWithin is the [tuner.Spec.Within] of studies that share a target.
 	DefaultWithin = 100
 )
 
@@ -50,15 +50,15 @@ func (p Plan) Specs() ([]tuner.Spec, error) {
 	}
 	var specs []tuner.Spec
 	for _, target := range p.Targets() {
-		rivals := vary([]tuner.Spec{target}, p.Optimizers, p.setOptimizer)
-		rivals = vary(rivals, p.Samplings, func(s *tuner.Spec, v string) string { s.Sampling = v; return v })
-		for _, s := range rivals {
+		methods := vary([]tuner.Spec{target}, p.Optimizers, p.setOptimizer)
+		methods = vary(methods, p.Samplings, func(s *tuner.Spec, v string) string { s.Sampling = v; return v })
+		for _, s := range methods {
 			if err := s.Validate(); err != nil {
 				return nil, err
 			}
 		}
-		slices.SortFunc(rivals, func(a, b tuner.Spec) int { return a.Heat().Rank - b.Heat().Rank })
-		specs = append(specs, rivals...)
+		slices.SortFunc(methods, func(a, b tuner.Spec) int { return a.RunOrder().Rank - b.RunOrder().Rank })
+		specs = append(specs, methods...)
 	}
 	return specs, nil
 }

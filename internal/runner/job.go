@@ -147,12 +147,12 @@ func (j *job) searchCentroid(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rivals, err := j.runner.worker.Rivals(ctx, j.session.Spec)
+	earlier, err := j.runner.worker.Predecessors(ctx, j.session.Spec)
 	if err != nil {
 		return err
 	}
 	return j.share.Do(ctx, func() (err error) {
-		j.search, _, err = newSearch(problem, j.session.Spec, rivals...)
+		j.search, _, err = newSearch(problem, j.session.Spec, earlier...)
 		return err
 	})
 }

@@ -52,7 +52,7 @@ type Runner struct {
 	// Used by the polling goroutine alone.
 	jobs     map[int]*job              // by study ID
 	problems map[string]*sharedProblem // by the data's hash
-	heats    map[int]tuner.Heat        // of the active studies, by ID
+	orders   map[int]tuner.RunOrder    // of the active studies, by ID
 	waiting  map[int]bool              // the studies that did not fit at the last poll
 	sessions sync.WaitGroup            // of the jobs that have not yet left the store
 }

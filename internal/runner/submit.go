@@ -86,7 +86,7 @@ func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Da
 }
 
 // newSearch returns a study's search, and its answer before any trial.
-func newSearch(problem objective.Solved, spec tuner.Spec, rivals ...tuner.Answer) (*tuner.Search, tuner.Answer, error) {
+func newSearch(problem objective.Solved, spec tuner.Spec, earlier ...tuner.Answer) (*tuner.Search, tuner.Answer, error) {
 	var search *tuner.Search
 	var err error
 	if spec.IsProgram() {
@@ -97,6 +97,6 @@ func newSearch(problem objective.Solved, spec tuner.Spec, rivals ...tuner.Answer
 	if err != nil {
 		return nil, tuner.Answer{}, err
 	}
-	search.Follow(rivals)
+	search.LimitBy(earlier)
 	return search, search.Initial(), nil
 }

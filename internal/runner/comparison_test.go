@@ -10,7 +10,7 @@ import (
 )
 
 // The hopeless study is submitted first, so only its rank holds it back.
-func TestAHopelessStudyWaitsForItsRivalAndEndsEarly(t *testing.T) {
+func TestAHopelessStudyWaitsForTheLeaderAndEndsEarly(t *testing.T) {
 	hopeless := tuner.Spec{Name: "iid", Gap: 1e-8, Schedule: []string{objective.Constant}, Trials: 6, Within: 100}
 	leader := hopeless
 	leader.Name, leader.Sampling = "sequential", objective.SamplingSequential

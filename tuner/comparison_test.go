@@ -7,8 +7,8 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
-func TestARivalLimitsTheCost(t *testing.T) {
-	rival := func(name string, cost float64) Answer {
+func TestAnEarlierStudyLimitsTheCost(t *testing.T) {
+	earlier := func(name string, cost float64) Answer {
 		return Answer{Study: name, Best: &objective.Point{Reached: 1, Steps: 1, SFO: cost}}
 	}
 	inverse := []string{objective.Inverse}
@@ -26,7 +26,7 @@ func TestARivalLimitsTheCost(t *testing.T) {
 	} {
 		c.spec.Within, c.spec.Trials = 100, 12
 		h := start(t, cloud(t), c.spec)
-		h.search.Follow([]Answer{rival("slow", 50), {Study: "missed"}, rival("quick", 10)})
+		h.search.LimitBy([]Answer{earlier("slow", 50), {Study: "missed"}, earlier("quick", 10)})
 		a := h.finish().answer()
 		if a.Limit != (Limit{"quick", 100, 1000}) || a.EndedEarly() != (c.why != "") || a.OracleCalls > c.mostCalls || !strings.Contains(strings.Join(a.Notes, " "), c.why) {
 			t.Errorf("%s: limit %v, best %v, %d gradients, notes %q", name, a.Limit, a.Best, a.OracleCalls, a.Notes)

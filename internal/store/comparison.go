@@ -7,20 +7,20 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// Heat returns a study's place among its rivals.
-func (w *Worker) Heat(ctx context.Context, study Study) (tuner.Heat, error) {
+// RunOrder returns a study's place in its comparison.
+func (w *Worker) RunOrder(ctx context.Context, study Study) (tuner.RunOrder, error) {
 	var spec tuner.Spec
 	err := w.retry(ctx, func(ctx context.Context) (err error) {
 		spec, err = readSpec(ctx, w.store.reads, study)
 		return err
 	})
-	return spec.Heat(), err
+	return spec.RunOrder(), err
 }
 
-// Rivals returns the brief answers of the finished studies that a stored spec follows.
-func (w *Worker) Rivals(ctx context.Context, spec tuner.Spec) (rivals []tuner.Answer, err error) {
-	heat := spec.Heat()
-	if heat.Key == "" {
+// Predecessors returns the brief answers of the finished studies that a stored spec follows.
+func (w *Worker) Predecessors(ctx context.Context, spec tuner.Spec) (answers []tuner.Answer, err error) {
+	order := spec.RunOrder()
+	if order.Key == "" {
 		return nil, nil
 	}
 	type record struct{ spec, brief []byte }
@@ -33,10 +33,10 @@ func (w *Worker) Rivals(ctx context.Context, spec tuner.Spec) (rivals []tuner.An
 	for _, r := range records {
 		var other tuner.Spec
 		var answer tuner.Answer
-		// A damaged study is no rival, and must not fail this one.
-		if json.Unmarshal(r.spec, &other) == nil && heat.Follows(other.Heat()) && json.Unmarshal(r.brief, &answer) == nil {
-			rivals = append(rivals, answer)
+		// A damaged study must not fail this one.
+		if json.Unmarshal(r.spec, &other) == nil && order.Follows(other.RunOrder()) && json.Unmarshal(r.brief, &answer) == nil {
+			answers = append(answers, answer)
 		}
 	}
-	return rivals, err
+	return answers, err
 }

@@ -11,27 +11,27 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
-// A Heat places a study among its rivals: those with the same Within, which differ from it
-// only in the optimiser and the sampling. Rivals run in order of Rank, and each is limited
-// by the cheapest of those before it. So the number of workers changes nothing.
-type Heat struct {
-	Key  string // empty for a study without rivals
+// A RunOrder places a study in its comparison: the studies with the same Within that differ
+// from it only in the optimiser and the sampling. They run in order of Rank, and each is
+// limited by the cheapest of those before it. So the number of workers changes nothing.
+type RunOrder struct {
+	Key  string // the same throughout a comparison, and empty outside one
 	Rank int
 }
 
-// Follows reports whether other is a rival that runs first.
-func (h Heat) Follows(other Heat) bool {
-	return h.Key != "" && h.Key == other.Key && h.Rank > other.Rank
+// Follows reports whether other is in the same comparison, and runs first.
+func (o RunOrder) Follows(other RunOrder) bool {
+	return o.Key != "" && o.Key == other.Key && o.Rank > other.Rank
 }
 
 // From looseGap up, any optimiser needs a few thousand gradients at most, however large the data.
 const looseGap = 1e-3
 
-// Heat returns the study's place. First come the methods that cannot take long: those without
+// RunOrder returns the study's place. First come the methods that cannot take long: those without
 // replacement, and SVRG, unless the target is so loose that a full gradient may be a waste.
-func (s Spec) Heat() Heat {
+func (s Spec) RunOrder() RunOrder {
 	if s = s.WithPreset(); s.Within == 0 {
-		return Heat{}
+		return RunOrder{}
 	}
 	optimizers := objective.Optimizers()
 	if loose := s.Gap >= looseGap || s.Target() == (objective.Target{}); !loose {
@@ -46,19 +46,19 @@ func (s Spec) Heat() Heat {
 	}
 	s.Optimizer, s.Sampling = "", objective.SamplingIID
 	key, _ := json.Marshal(s.identity()) // A valid spec always marshals.
-	return Heat{string(key), rank}
+	return RunOrder{string(key), rank}
 }
 
-// A Limit is the most that a study's configurations may cost: Within times the cost of Leader, a rival.
+// A Limit is the most that a study's configurations may cost: Within times the cost of the study Leader.
 type Limit struct {
 	Leader string  `json:"leader"`
 	Within float64 `json:"within"`
 	Cost   float64 `json:"cost"`
 }
 
-// Follow limits the search by the cheapest of its rivals' answers. Call it before the first trial.
-func (s *Search) Follow(rivals []Answer) {
-	for _, a := range rivals {
+// LimitBy limits the search by the cheapest answer of the studies that it follows. Call it before the first trial.
+func (s *Search) LimitBy(earlier []Answer) {
+	for _, a := range earlier {
 		if a.Holds() && (s.limit.Cost == 0 || s.spec.Within*a.Cost(*a.Best) < s.limit.Cost) {
 			s.limit = Limit{a.Study, s.spec.Within, s.spec.Within * a.Cost(*a.Best)}
 		}
