@@ -1,7 +1,6 @@
 package tuner
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -114,23 +113,13 @@ func outcomesOf(c objective.Config, runs []observation) (outcomes []objective.Ou
 
 // pointOf sums up runs under the first-hit rule.
 func pointOf(c objective.Config, outcomes []objective.Outcome) objective.Point {
-	series := stats.Meter{Evaluator: recorded(outcomes)}.NewSeries(c, 0)
-	_ = series.Grow(context.Background(), len(outcomes), 0, stats.Limit{}) // A record cannot fail.
+	p := stats.Summarise(c, outcomes, false)
 	for _, o := range outcomes {
 		if o.Status == objective.Reached {
-			series.Seconds += o.Seconds / (series.Reached * float64(series.Runs))
+			p.Seconds += o.Seconds / (p.Reached * float64(p.Runs))
 		}
 	}
-	return series.Point
-}
-
-// recorded is the evaluator of runs that have been made.
-type recorded []objective.Outcome
-
-func (recorded) Hints() objective.Hints { return objective.Hints{} }
-
-func (r recorded) Run(context.Context, objective.Config, objective.Runs) ([]objective.Outcome, error) {
-	return r, nil
+	return p
 }
 
 func batchSizesOf(choices []choice) Range {

@@ -31,9 +31,9 @@ func StandardError(p objective.Point) float64 {
 	return (p.SFOCI[1] - p.SFO) / Quantile95(reached)
 }
 
-// summarise makes a point of the runs that were not abandoned. With together, they all
+// Summarise makes a point of the runs that were not abandoned. With together, they all
 // took the same steps by design. Otherwise the means are over those that reached the target.
-func summarise(c objective.Config, outcomes []objective.Outcome, together bool) objective.Point {
+func Summarise(c objective.Config, outcomes []objective.Outcome, together bool) objective.Point {
 	p := objective.Point{Config: c}
 	var steps, costs, losses []float64
 	for _, o := range outcomes {

@@ -155,7 +155,7 @@ func (s *Series) run(ctx context.Context, runs objective.Runs, together bool) er
 	for _, o := range outcomes {
 		s.Calls, s.LastStep = s.Calls+o.Calls, max(s.LastStep, o.Steps)
 	}
-	s.Point = summarise(s.Config, s.outcomes, together)
+	s.Point = Summarise(s.Config, s.outcomes, together)
 	if m.Deterministic {
 		s.ReachedCI = [2]float64{s.Reached, s.Reached}
 	}
