@@ -2,10 +2,13 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/critbatch/critbatch/internal/text"
 )
 
 // extreme bounds the magnitudes drawn, so that no arithmetic on a range overflows.
@@ -22,7 +25,7 @@ func labelHeight(string) vg.Length { return 13 }
 
 // finishAxis styles an axis whose range is that of the data, and widens the
 // range where it is empty or a single value.
-func finishAxis(a *plot.Axis, log bool) {
+func finishAxis(a *plot.Axis, log, whole bool) {
 	a.Label.TextStyle.Font, a.Tick.Label.Font = sans(10), sans(9)
 	a.Label.Padding = 3
 	a.Tick.Length = 4
@@ -37,9 +40,39 @@ func finishAxis(a *plot.Axis, log bool) {
 	case a.Max-a.Min < 1e-9*size:
 		a.Min, a.Max = a.Min-size/2, a.Max+size
 	}
-	if log {
+	if a.Tick.Marker = plot.TickerFunc(linearTicks); log {
 		a.Scale, a.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
+	if whole {
+		if a.Min, a.Max = math.Floor(a.Min), math.Ceil(a.Max); log {
+			a.Min, a.Max = max(a.Min, 1), max(a.Max, 2)
+		}
+		a.Tick.Marker = onlyWhole(a.Tick.Marker)
+	}
+}
+
+func onlyWhole(ticker plot.Ticker) plot.TickerFunc {
+	return func(low, high float64) []plot.Tick {
+		return slices.DeleteFunc(ticker.Ticks(low, high), func(t plot.Tick) bool { return t.Value != math.Round(t.Value) })
+	}
+}
+
+// linearTicks marks the multiples of 1, 2 or 5 times a power of ten. plot.DefaultTicks
+// may label as few as two, and those as "0.00" and "250.00".
+func linearTicks(low, high float64) (ticks []plot.Tick) {
+	const mostSteps = 7
+	power := math.Pow(10, math.Floor(math.Log10((high-low)/mostSteps)))
+	step := power
+	for _, multiple := range []float64{2, 5, 10} {
+		if high-low > mostSteps*step {
+			step = multiple * power
+		}
+	}
+	for i := math.Ceil(low / step); i <= high/step; i++ {
+		v := text.Significant(i*step, 12) + 0 // +0 turns -0 into 0
+		ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'g', 12, 64)})
+	}
+	return ticks
 }
 
 // thinned labels every second tick, or third and so on, where more would run together.
@@ -79,7 +112,7 @@ func padAxis(a *plot.Axis, log bool) {
 func logTicks(low, high float64) []plot.Tick {
 	switch ratio := high / low; {
 	case ratio < 4:
-		return plot.DefaultTicks{}.Ticks(low, high)
+		return linearTicks(low, high)
 	case isPowerOfTwo(low) && isPowerOfTwo(high) && low >= 1 && ratio <= 1<<20: // batch sizes
 		return geometricTicks(low, high, 2, 1)
 	case ratio < 10:

@@ -26,6 +26,7 @@ const (
 type Chart struct {
 	Title, XLabel, YLabel string
 	LogX, LogY            bool
+	WholeX, WholeY        bool // the axis counts something, so its ticks are whole numbers
 	Series                []Series
 }
 
@@ -99,8 +100,8 @@ func (c Chart) plot(width, height vg.Length) *plot.Plot {
 	for _, s := range c.Series {
 		p.Add(s.strokes(c.points(s.X, s.Y), s.style())...)
 	}
-	finishAxis(&p.X, c.LogX)
-	finishAxis(&p.Y, c.LogY)
+	finishAxis(&p.X, c.LogX, c.WholeX)
+	finishAxis(&p.Y, c.LogY, c.WholeY)
 	const frame = 65 // a panel's title, labels and ticks
 	p.X.Tick.Marker, p.Y.Tick.Marker = thinned(p.X.Tick.Marker, width-frame, labelWidth), thinned(p.Y.Tick.Marker, height-frame, labelHeight)
 	padAxis(&p.Y, c.LogY)

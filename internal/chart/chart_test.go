@@ -167,6 +167,32 @@ func TestAPageHasTheSizeAskedFor(t *testing.T) {
 	}
 }
 
+func TestAnAxisThatCountsHasWholeTicks(t *testing.T) {
+	for _, c := range []struct {
+		low, high float64
+		log       bool
+		want      string
+	}{
+		{0, 294, false, "0 50 100 150 200 250"},
+		{0, 1, false, "0 1"},
+		{1, 1, true, "1 2"},
+		{1, 1.1, true, "1 2"},
+		{64, 64, true, "32 64 128"},
+		{203, 256, true, "210 220 230 240 250"},
+	} {
+		axis := plot.New().X
+		axis.Min, axis.Max = c.low, c.high
+		finishAxis(&axis, c.log, true)
+		var labels []string
+		for _, tick := range axis.Tick.Marker.Ticks(axis.Min, axis.Max) {
+			labels = append(labels, tick.Label)
+		}
+		if got := strings.Join(labels, " "); got != c.want {
+			t.Errorf("ticks of [%g, %g] = %s, want %s", c.low, c.high, got, c.want)
+		}
+	}
+}
+
 func TestCrowdedTicksLoseLabels(t *testing.T) {
 	var labels []string
 	for _, tick := range thinned(plot.TickerFunc(logTicks), 70, labelWidth).Ticks(16, 512) {

@@ -24,9 +24,10 @@ type Series struct {
 	X, Y      []float64
 	Low, High []float64 // an optional band around Y
 
-	Dashed  bool
-	Markers bool // a dot on each point; a lone point always has one
-	Rings   bool // circle the points instead of joining them
+	Dashed   bool
+	Markers  bool // a dot on each point; a lone point always has one
+	Rings    bool // circle the points instead of joining them
+	Diamonds bool // like Rings, in a shape that fits round a ring
 }
 
 // strokes returns the line and the glyphs of the series, through the given points.
@@ -39,6 +40,9 @@ func (s Series) strokes(points plotter.XYs, st style) []plot.Plotter {
 	}
 	if s.Rings {
 		return []plot.Plotter{glyphs(boldRing{}, 3+1.5*st.width)}
+	}
+	if s.Diamonds {
+		return []plot.Plotter{glyphs(diamond{}, 8)}
 	}
 	line := &plotter.Line{XYs: points, LineStyle: draw.LineStyle{Color: st.colour, Width: st.width}}
 	if s.Dashed {
@@ -72,4 +76,11 @@ func (boldRing) DrawGlyph(c *draw.Canvas, glyph draw.GlyphStyle, at vg.Point) {
 	ring.Arc(at, glyph.Radius, 0, 2*math.Pi)
 	ring.Close()
 	c.Stroke(ring)
+}
+
+type diamond struct{}
+
+func (diamond) DrawGlyph(c *draw.Canvas, glyph draw.GlyphStyle, at vg.Point) {
+	up, right := vg.Point{Y: glyph.Radius}, vg.Point{X: glyph.Radius}
+	c.StrokeLines(draw.LineStyle{Color: glyph.Color, Width: 1}, []vg.Point{at.Add(up), at.Add(right), at.Sub(up), at.Sub(right), at.Add(up)})
 }

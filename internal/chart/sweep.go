@@ -42,7 +42,7 @@ var (
 
 // sweepChart draws one target.
 func sweepChart(curves []sweep.Curve, s scale) Chart {
-	c := Chart{XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true}
+	c := Chart{XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true, WholeX: true, WholeY: true}
 	for _, curve := range curves {
 		c.Series = append(c.Series, s.series(Series{Name: curve.Schedule, Markers: len(curve.Holding) <= mostMarkers}, curve.Holding...))
 		if critical := curve.Critical; critical != nil {

@@ -18,7 +18,7 @@ func (t Table) Charts() []chart.Chart {
 }
 
 func (t Table) chart(label string, quantity func(Row) float64) chart.Chart {
-	c := chart.Chart{Title: t.Studies[0].Data, XLabel: "ε − f*", YLabel: label, LogX: true, LogY: true}
+	c := chart.Chart{Title: t.Studies[0].Data, XLabel: "ε − f*", YLabel: label, LogX: true, LogY: true, WholeY: true}
 	add := func(s *chart.Series, r Row) {
 		if r.MinLoss == 0 { // f* is not known
 			c.XLabel, c.LogX = "ε", false

@@ -73,12 +73,12 @@ func stepsChart(a tuner.Answer) chart.Chart {
 
 // frontierChart plots the frontier's cost, times scale, against batch size.
 func frontierChart(a tuner.Answer, label string, scale func(objective.Point) float64) chart.Chart {
-	c := chart.Chart{XLabel: "batch size", YLabel: label, LogX: true, LogY: true}
+	c := chart.Chart{XLabel: "batch size", YLabel: label, LogX: true, LogY: true, WholeX: true, WholeY: true}
 	add := func(s *chart.Series, p objective.Point) {
 		s.X, s.Y = append(s.X, float64(p.BatchSize)), append(s.Y, scale(p)*p.SFO)
 		s.Low, s.High = append(s.Low, scale(p)*p.SFOCI[0]), append(s.High, scale(p)*p.SFOCI[1])
 	}
-	best, knee := chart.Series{Role: "best", Rings: true}, chart.Series{Role: "knee", Rings: true}
+	best, knee := chart.Series{Role: "best", Rings: true}, chart.Series{Role: "knee", Diamonds: true}
 	for _, r := range rows(a) {
 		if add(seriesNamed(&c, r.Schedule), r.Point); r.IsBest {
 			add(&best, r.Point)
@@ -97,7 +97,7 @@ func frontierChart(a tuner.Answer, label string, scale func(objective.Point) flo
 // flattens long before a near target, and would hide the part that decides the cost.
 func lossFigure(a tuner.Answer) figure {
 	f := figure{Title: "Loss against steps", Caption: "One run of each schedule's best configuration."}
-	f.chart = chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: true, LogY: a.Epsilon > a.MinLoss}
+	f.chart = chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: true, LogY: a.Epsilon > a.MinLoss, WholeX: true}
 	if a.MinLoss == 0 {
 		f.chart.YLabel = "loss"
 	}
@@ -140,7 +140,7 @@ func lossFigure(a tuner.Answer) figure {
 
 // searchChart plots each schedule's lowest cost so far. Trials come newest first.
 func searchChart(trials []tuner.Trial) chart.Chart {
-	c := chart.Chart{XLabel: "trial", YLabel: costLabel, LogY: true}
+	c := chart.Chart{XLabel: "trial", YLabel: costLabel, LogY: true, WholeX: true, WholeY: true}
 	for _, t := range slices.Backward(trials) {
 		if t.State != tuner.Complete {
 			continue
