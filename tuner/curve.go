@@ -69,7 +69,7 @@ func (v validation) curves(ctx context.Context, e objective.Experiment, a *Answe
 
 const (
 	// bandShare is the most that a band may cost, as a share of the trials' gradients.
-	bandShare = 1.0 / 40
+	bandShare = 1.0 / 20
 	// A band has between so many runs, or none.
 	fewestBandRuns, mostBandRuns = 10, 100
 )

@@ -33,15 +33,9 @@ A STUDY may be a pattern, such as 'paper-*'.`,
 	}
 	out := answerFlags(cmd)
 	runWithService(cmd, daemon.OpenExisting, func(service daemon.Service, args []string) error {
-		names, err := matchStudies(cmd.Context(), service, args)
+		answers, err := answersOf(cmd.Context(), service, args)
 		if err != nil {
 			return err
-		}
-		answers := make([]tuner.Answer, len(names))
-		for i, name := range names {
-			if answers[i], err = service.Answer(cmd.Context(), name); err != nil {
-				return err
-			}
 		}
 		return out.printTable(cmd, answers)
 	})

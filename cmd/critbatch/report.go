@@ -59,7 +59,7 @@ give their comparison. The file loads nothing and runs no script.`,
 
 // answersOf returns those of the studies that the patterns match, or that of the study last submitted.
 func answersOf(ctx context.Context, service daemon.Service, patterns []string) ([]tuner.Answer, error) {
-	if optional(patterns) == "" && len(patterns) < 2 {
+	if len(patterns) == 0 {
 		answer, err := service.Answer(ctx, "")
 		return []tuner.Answer{answer}, err
 	}

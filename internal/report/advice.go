@@ -43,7 +43,8 @@ func (p Page) NextStep() *Advice {
 func (p Page) Changes() []Advice {
 	changes := []Advice{{"Settings cannot change under a study's name. With no --study, other settings make a new study: edit this command, and run it" + p.where(), p.command("", p.Spec.Trials)}}
 	if p.State == store.Done {
-		changes = append(changes, Advice{"Only the number of trials can grow under the same name:", p.command(p.Study, min(2*p.Budget, p.mostTrials()))})
+		p.Spec.Time *= 2
+		changes = append(changes, Advice{"Only the budget can grow under the same name:", p.command(p.Study, min(2*p.Budget, p.mostTrials()))})
 	}
 	return changes
 }
