@@ -135,9 +135,9 @@ func testTransformations(t *testing.T, s stack, study string) {
 	if got, want := cell("Loss against steps", float64(band.Steps[1]), "high"), band.High[1]-answer.MinLoss; got != want {
 		t.Errorf("the band's top is plotted as %v, want %v", got, want)
 	}
-	for _, name := range []string{study, "demo-gap0.1-adam"} {
+	for name, method := range map[string]string{study: "rsgd", "demo-shuffle-gap0.1": "rsgd/shuffle"} {
 		a := decode[tuner.Answer](t, mustGet(t, s.daemons[0], "/api/v1/studies/"+name+"/best"))
-		cost, batch := cell("Cost against the gap", a.Gap, a.Optimizer), cell("Critical batch size against the gap", a.Gap, a.Optimizer)
+		cost, batch := cell("Cost against the gap", a.Gap, method), cell("Critical batch size against the gap", a.Gap, method)
 		if cost != a.Best.SFO || batch != float64(a.CriticalBatchSize) {
 			t.Errorf("%s is plotted with cost %v at batch size %v, want %+v", name, cost, batch, a.Best)
 		}

@@ -58,7 +58,7 @@ func TestStack(t *testing.T) {
 func testStack(t *testing.T, s stack) {
 	// The demo's slow studies would take minutes.
 	for _, study := range decode[[]struct{ Study string }](t, output(t, s.critbatch("studies", "--json"))) {
-		if !slices.Contains([]string{"demo", "demo-gap0.1-rsgd", "demo-gap0.1-adam"}, study.Study) {
+		if !slices.Contains([]string{"demo", "demo-gap0.1-rsgd", "demo-shuffle-gap0.1"}, study.Study) {
 			output(t, s.critbatch("cancel", study.Study))
 		}
 	}
