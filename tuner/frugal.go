@@ -39,6 +39,12 @@ var ErrNoRunWorks = errors.New("the first runs all failed")
 // [objective.Loop]. Each trial is one run, under the first-hit rule. The target is the
 // evaluator's, and the spec must give the ranges of the batch size and alpha.
 //
+// Short runs over a ladder of step sizes, and then longer ones of the best, find one that
+// reaches the target. From there the frontier grows by a batch size at a time. All runs share
+// one model: steps that follow a + c/b (McCandlish et al.), and a Gaussian process for what
+// that misses. It picks each step size, sends the repeats to where the best or the knee may
+// lie, and ends a run at 2.5 times the steps of its batch size's best.
+//
 // A run is planned from all that have finished, so only one worker repeats a study exactly.
 func NewFrugal(e objective.Evaluator, spec Spec) (*Search, error) {
 	spec = spec.withFrugalDefaults()

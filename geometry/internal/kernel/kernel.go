@@ -1,10 +1,25 @@
 // Package kernel computes logarithms and exponentials of many small SPD matrices
 // at once, one matrix in each lane of the processor's vector registers.
 //
-// Lanes cannot branch apart, so the usual path neither iterates to convergence nor
-// finds eigenvalues. The logarithm reduces its matrix to tridiagonal form and applies
-// a rational function that equals log to rounding error; the exponential is a
-// polynomial. docs/numerics.md has the reasoning and the error bounds.
+// Lanes cannot branch apart, so the usual path neither iterates to convergence nor finds
+// eigenvalues. For Cholesky factors L and C, the logarithm of B Bᵀ, with B = L⁻¹ C, takes
+// about 2d³ multiplications and additions:
+//
+//  1. Householder reflections reduce B Bᵀ to a tridiagonal T.
+//  2. Gershgorin's theorem and the norm of T⁻¹ enclose T's spectrum. A power of two scales
+//     it into [floor, 1].
+//  3. On that interval, log x = c + Σ w / (x + s) to within 2⁻⁵³. The poles come from a
+//     table of rational interpolants at Zolotarev's points: 12 cover a condition number of
+//     32, and 28 one of 90,000. Each (T + sI)⁻¹ takes O(d²) operations.
+//  4. The reflections are undone. A distance skips this step.
+//
+// Past a condition number of 4e7, forming B Bᵀ would spoil the small eigenvalues, so those
+// matrices take one-sided Jacobi on B. From d = 128, and for too few matrices to fill the
+// lanes, the vectors run along one matrix's rows instead.
+//
+// The exponential is a Taylor polynomial with scaling and squaring. If exp(V/2) = R Q, with
+// R lower triangular and Q orthogonal, a step ends at L R and carries W to Q W Qᵀ. Transport
+// between any two points finds V first or, past a relative condition number of 1e4, finds Q by Jacobi.
 //
 // portable.go defines each kernel for one lane. The program in _gen writes the
 // same loops in assembly for AVX-512, AVX2 and NEON, and the table of rational functions.
