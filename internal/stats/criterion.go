@@ -60,11 +60,14 @@ func (c Criterion) Value(p objective.Point) float64 {
 	return value + 1e-9*float64(p.BatchSize-1)
 }
 
-// TiedBatchSizes returns, in order, the other batch sizes among points that are as cheap
-// as best: within a tenth under a budget, and otherwise within the 95% interval of the difference.
+// widestTie keeps the wide interval of a few runs from making any cost a tie.
+const widestTie = 1.25
+
+// TiedBatchSizes returns, in order, the other batch sizes among points that are as cheap as best: within
+// a tenth under a budget, and otherwise within a quarter and within the 95% interval of the difference.
 func (c Criterion) TiedBatchSizes(best objective.Point, points []objective.Point) (sizes []int) {
 	for _, p := range points {
-		margin := math.Hypot(p.SFOCI[1]-p.SFO, best.SFOCI[1]-best.SFO)
+		margin := min(math.Hypot(p.SFOCI[1]-p.SFO, best.SFOCI[1]-best.SFO), (widestTie-1)*c.Cost(best))
 		if c.ByShare() {
 			margin = (nearTie - 1) * c.Cost(best)
 		}

@@ -102,7 +102,7 @@ func TestTies(t *testing.T) {
 	point := func(b int, sfo, margin float64) objective.Point {
 		return objective.Point{Config: objective.Config{BatchSize: b}, SFO: sfo, SFOCI: [2]float64{sfo - margin, sfo + margin}}
 	}
-	points := []objective.Point{point(3, 100, 3), point(8, 111, 0), point(4, 104, 4), point(2, 106, 4)}
+	points := []objective.Point{point(3, 100, 3), point(8, 111, 0), point(4, 104, 4), point(2, 106, 4), point(16, 350, 400)}
 	for rule, want := range map[objective.Rule][]int{firstHit: {4}, {}: {2, 4}} {
 		if got := (Criterion{Rule: rule.WithDefaults()}).TiedBatchSizes(points[0], points); !slices.Equal(got, want) {
 			t.Errorf("%+v: %v, want %v", rule, got, want)
