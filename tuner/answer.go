@@ -16,6 +16,8 @@ type Answer struct {
 	Data  string `json:"data,omitempty"`
 	// DataHash is the same for studies of the same points. It is empty outside a store.
 	DataHash string `json:"data_hash,omitempty"`
+	// Program is set in a study of a user's own.
+	Program Program `json:"program,omitzero"`
 	// Trials have finished, out of Budget, and took OracleCalls sample gradients.
 	Trials      int   `json:"trials"`
 	Budget      int   `json:"budget"`
@@ -93,6 +95,7 @@ func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
 
 func (a *Answer) setSpec(spec Spec, m objective.Method) {
 	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), spec.optimizer(), m, spec.Gap
+	a.Program = spec.Program
 	if a.Gap == 0 && a.MinLoss > 0 {
 		a.Gap = text.Significant(a.Epsilon/a.MinLoss-1, 6)
 	}

@@ -24,7 +24,7 @@ func TestThePythonExampleIsTuned(t *testing.T) {
 	testenv.Check(t, err)
 	var a tuner.Answer
 	testenv.Check(t, json.Unmarshal(output, &a))
-	if a.State != "done" || a.Trials != 30 || a.Unconfirmed || a.Best.Reached != 1 || a.Fastest.Seconds <= 0 {
+	if a.State != "done" || a.Trials != 30 || a.Unconfirmed || a.Best.Reached != 1 || a.Fastest.Seconds <= 0 || a.Program.Script == "" {
 		t.Fatalf("%s", output)
 	}
 	// The answer's command is the user's own, and reaches the target.

@@ -132,6 +132,7 @@ func TestUnlikeStudiesAreRefusedOrLabelled(t *testing.T) {
 		"confidence 0.99": func(a *tuner.Answer) { a.Confidence = 0.99 },
 		"step cost 8":     func(a *tuner.Answer) { a.StepCost = 8 },
 		"given twice":     func(a *tuner.Answer) { a.Study = first.Study },
+		"different code":  func(a *tuner.Answer) { a.Program.Script = "edited" },
 	} {
 		second := answer("svrg", 1, 10)
 		change(&second)
@@ -156,5 +157,26 @@ func TestUnfinishedStudiesDecideNothing(t *testing.T) {
 	testenv.Check(t, table.WriteText(&text))
 	if got := text.String(); !regexp.MustCompile(`(?s) leads .* 2 x so far, running .*not known yet +adam.* queued`).MatchString(got) || strings.Contains(got, "exponent") {
 		t.Error(got)
+	}
+}
+
+func TestAProgramsStudiesAreLabelledByTheirArguments(t *testing.T) {
+	var answers []tuner.Answer
+	for i, arguments := range []string{"--data a", "--data b", "--data b", ""} {
+		a := answer("rsgd", float64(i+1), 10)
+		a.Sampling, a.Program = "", tuner.Program{Script: "same", Command: strings.Fields("train " + arguments + " --lr {alpha}")}
+		answers = append(answers, a)
+	}
+	table, err := New(answers)
+	testenv.Check(t, err)
+	var names []string
+	for _, m := range table.Methods {
+		names = append(names, m.Name)
+	}
+	if got := strings.Join(names, "; "); got != "rsgd; rsgd, --data a; rsgd, --data b" {
+		t.Error(got)
+	}
+	if answers[1].Program.Script = "edited"; Group(answers[0]) == Group(answers[1]) {
+		t.Error("an edited program is grouped with the original")
 	}
 }

@@ -70,6 +70,8 @@ func checkAlike(answers []tuner.Answer) error {
 			switch {
 			case a.Study == b.Study:
 				return invalid.Errorf("study %s is given twice: name it once", a.Study)
+			case a.Program.Script != b.Program.Script && a.Data == b.Data:
+				return invalid.Errorf("studies %s and %s ran different code under the name %s, so their costs cannot be compared", b.Study, a.Study, a.Data)
 			case !sameData(a, b):
 				return invalid.Errorf("studies %s and %s are on different data (%s and %s), so their costs cannot be compared", b.Study, a.Study, b.Data, a.Data)
 			case a.Rule.WithDefaults() != b.Rule.WithDefaults():
@@ -96,7 +98,27 @@ func label(a tuner.Answer, all []tuner.Answer) string {
 			words = append(words, option(a.Method))
 		}
 	}
+	if arguments := ownArguments(a, all); arguments != "" {
+		words = append(words, arguments)
+	}
 	return strings.Join(words, ", ")
+}
+
+// ownArguments returns a program's command without the first and last words that all share.
+func ownArguments(a tuner.Answer, all []tuner.Answer) string {
+	own := a.Program.Command
+	first, last := len(own), len(own)
+	for _, b := range all {
+		other := b.Program.Command
+		first, last = min(first, len(other)), min(last, len(other))
+		for !slices.Equal(own[:first], other[:first]) {
+			first--
+		}
+		for !slices.Equal(own[len(own)-last:], other[len(other)-last:]) {
+			last--
+		}
+	}
+	return strings.Join(own[first:max(len(own)-last, first)], " ")
 }
 
 func targetsOf(rows []Row) (targets []Target) {

@@ -116,3 +116,11 @@ func TestAnEditedScriptIsAnotherProgram(t *testing.T) {
 		t.Error("the identity must follow the script, and nothing else")
 	}
 }
+
+func TestCommandsWithoutAScriptAreToldApartByTheirWords(t *testing.T) {
+	_, first, err := Identify([]string{"sh", "-c", "a"}, "")
+	testenv.Check(t, err)
+	if _, second, err := Identify([]string{"sh", "-c", "b"}, ""); err != nil || first == second {
+		t.Errorf("hashes %s and %s, error %v", first, second, err)
+	}
+}

@@ -17,7 +17,8 @@ var scriptEndings = []string{".py", ".jl", ".r", ".m", ".sh", ".js", ".lua"}
 
 // Identify checks that a command can be started in dir. It returns a name for the program,
 // and a hash of its code: the scripts among its words, and the program itself if it is
-// given by a relative path. What those import or read is not seen.
+// given by a relative path. What those import or read is not seen. Where there is no such
+// code, as in `python -m train`, the command's words stand for it.
 func Identify(command []string, dir string) (name, hash string, err error) {
 	resolve := func(path string) string {
 		if filepath.IsAbs(path) {
@@ -48,6 +49,7 @@ func Identify(command []string, dir string) (name, hash string, err error) {
 	}
 	if name == "" {
 		name = filepath.Base(program)
+		fmt.Fprintf(sum, "%q", command)
 	}
 	return name, fmt.Sprintf("%.8x", sum.Sum(nil)), nil
 }
