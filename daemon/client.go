@@ -42,25 +42,36 @@ func NewClient(server, token string) (*Client, error) {
 	}}, nil
 }
 
-// Submit implements [Service]. It uploads the data set first.
-func (c *Client) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (summary Summary, err error) {
+// Submit implements [Service].
+func (c *Client) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error) {
+	return onlySummary(c.SubmitAll(ctx, []tuner.Spec{spec}, set))
+}
+
+// SubmitAll implements [Service]. It uploads the data set first.
+func (c *Client) SubmitAll(ctx context.Context, specs []tuner.Spec, set *dataset.Set) (summaries []Summary, err error) {
 	if size := set.BinarySize(); size > maxUpload {
-		return summary, invalid.Errorf("the data takes %d MiB, and a daemon accepts %d. %s", size>>20, maxUpload>>20, submitDirectly)
+		return nil, invalid.Errorf("the data takes %d MiB, and a daemon accepts %d. %s", size>>20, maxUpload>>20, submitDirectly)
 	}
 	content, err := set.MarshalBinary()
 	if err != nil {
-		return summary, err
+		return nil, err
 	}
 	var stored storedDataset
 	if err := c.send(ctx, http.MethodPost, apiRoot+"/datasets", binaryType, content, &stored); err != nil {
-		return summary, err
+		return nil, err
 	}
-	spec.Data, spec.Options = stored.Hash, dataset.Options{}
-	if content, err = json.Marshal(spec); err != nil {
-		return summary, err
+	for _, spec := range specs {
+		spec.Data, spec.Options = stored.Hash, dataset.Options{}
+		if content, err = json.Marshal(spec); err != nil {
+			return summaries, err
+		}
+		var summary Summary
+		if err := c.send(ctx, http.MethodPost, apiRoot+"/studies", "application/json", content, &summary); err != nil {
+			return summaries, err
+		}
+		summaries = append(summaries, summary)
 	}
-	err = c.send(ctx, http.MethodPost, apiRoot+"/studies", "application/json", content, &summary)
-	return summary, err
+	return summaries, nil
 }
 
 // Studies implements [Service].

@@ -1,11 +1,14 @@
 package daemon
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/objective/dataset"
+	"github.com/critbatch/critbatch/tuner"
 )
 
 func TestListsInAConfigMakeAComparison(t *testing.T) {
@@ -29,5 +32,31 @@ func TestListsInAConfigMakeAComparison(t *testing.T) {
 		if _, err := parseConfig("c.yaml", []byte("studies:\n- "+entry)); !invalid.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v, want %q", entry, err, want)
 		}
+	}
+}
+
+// uploadCounter counts the data sets that a client sends.
+type uploadCounter int
+
+func (n *uploadCounter) RoundTrip(r *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(r.URL.Path, "/datasets") {
+		*n++
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestStudiesOfOneDataSetShareAnUpload(t *testing.T) {
+	t.Parallel()
+	f := (&fixture{}).start(t)
+	set, err := dataset.Read(t.Context(), strings.NewReader(scalars), "mine.csv", dataset.Options{})
+	testenv.Check(t, err)
+	client, err := NewClient(f.url, "")
+	testenv.Check(t, err)
+	var uploads uploadCounter
+	client.http.Transport = &uploads
+	specs := []tuner.Spec{{Name: "a", Gap: 0.5, Trials: 1}, {Name: "b", Gap: 0.4, Trials: 1}, {Name: "a", Gap: 0.3}}
+	summaries, err := client.SubmitAll(t.Context(), specs, set)
+	if !invalid.Is(err) || len(summaries) != 2 || summaries[1].Study != "b" || uploads != 1 {
+		t.Errorf("%d uploads, summaries %+v, error %v", uploads, summaries, err)
 	}
 }

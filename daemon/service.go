@@ -19,6 +19,8 @@ import (
 type Service interface {
 	// Submit creates a study, or resumes or extends the same one.
 	Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error)
+	// SubmitAll is Submit for each spec, and stores the data once. With an error, it returns the studies before that.
+	SubmitAll(ctx context.Context, specs []tuner.Spec, set *dataset.Set) ([]Summary, error)
 	// Studies lists the studies, the one last submitted at the end.
 	Studies(ctx context.Context) ([]Summary, error)
 	// Answer returns the answer so far. The empty name is the study last submitted.
@@ -63,14 +65,35 @@ func (l *Local) Close() error { return l.store.Close() }
 
 // Submit implements [Service].
 func (l *Local) Submit(ctx context.Context, spec tuner.Spec, set *dataset.Set) (Summary, error) {
-	if err := validateSubmitted(spec); err != nil {
-		return Summary{}, err
-	}
-	data, err := l.store.PutDataset(ctx, set)
+	return onlySummary(l.SubmitAll(ctx, []tuner.Spec{spec}, set))
+}
+
+func onlySummary(summaries []Summary, err error) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	return l.submit(ctx, spec, data)
+	return summaries[0], nil
+}
+
+// SubmitAll implements [Service].
+func (l *Local) SubmitAll(ctx context.Context, specs []tuner.Spec, set *dataset.Set) (summaries []Summary, err error) {
+	for _, spec := range specs {
+		if err := validateSubmitted(spec); err != nil {
+			return nil, err
+		}
+	}
+	data, err := l.store.PutDataset(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range specs {
+		summary, err := l.submit(ctx, spec, data)
+		if err != nil {
+			return summaries, err
+		}
+		summaries = append(summaries, summary)
+	}
+	return summaries, nil
 }
 
 func (l *Local) submit(ctx context.Context, spec tuner.Spec, data store.Data) (Summary, error) {

@@ -42,16 +42,12 @@ Submitting the same study again resumes it, and a larger --trials extends it.`,
 		return err
 	}
 	runWithService(cmd, daemon.Open, func(service daemon.Service, _ []string) error {
-		var summaries []daemon.Summary
-		for _, spec := range specs {
-			summary, err := service.Submit(cmd.Context(), spec, set)
-			if err != nil {
-				if len(summaries) > 0 {
-					note(cmd, fmt.Sprintf("The first %d of the %d studies were submitted.", len(summaries), len(specs)))
-				}
-				return err
+		summaries, err := service.SubmitAll(cmd.Context(), specs, set)
+		if err != nil {
+			if len(summaries) > 0 {
+				note(cmd, fmt.Sprintf("The first %d of the %d studies were submitted.", len(summaries), len(specs)))
 			}
-			summaries = append(summaries, summary)
+			return err
 		}
 		queued := slices.ContainsFunc(summaries, func(s daemon.Summary) bool { return s.State == store.Queued })
 		if local, ok := service.(*daemon.Local); ok && queued {
