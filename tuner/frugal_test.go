@@ -185,3 +185,31 @@ func TestACommandMustTakeWhatIsSearched(t *testing.T) {
 		t.Errorf("filled in: %q", got)
 	}
 }
+
+func TestFrugalSearchCountsWhatAGrowingBatchCosts(t *testing.T) {
+	t.Parallel()
+	// Doubling saves over a quarter of the steps, for over ten times the gradients.
+	search, err := NewFrugal(objective.Loop{Epsilon: 1, Train: func(_ context.Context, c objective.Config, _ uint64, report func(int, float64) bool) error {
+		for step := 1; !report(step, (20+40/c.Growth)/float64(step)); step++ {
+		}
+		return nil
+	}}, Spec{Batch: Fixed(8), Alpha: Fixed(0.1), Growth: Range{1.05, 2}, Stage: Fixed(5), MaxRuns: 30})
+	check(t, err)
+	study, err := goptuna.CreateStudy("test", goptuna.StudyOptionLogger(nil), goptuna.StudyOptionSampler(search.Sampler()))
+	check(t, err)
+	a := harness{t, search, study}.run(30, 1).answer()
+	if a.Best.Growth > 1.2 || !strings.Contains(a.headline(), "8, growing, and stop") {
+		t.Error(a.Best.Config, a.headline())
+	}
+}
+
+func TestATargetMetAtTheFirstReportGetsANote(t *testing.T) {
+	t.Parallel()
+	a := startFrugal(t, func(_ context.Context, _ objective.Config, _ uint64, report func(int, float64) bool) error {
+		report(1000, 0.5)
+		return nil
+	}, Spec{MaxRuns: 2}).run(2, 1).answer()
+	if !strings.Contains(strings.Join(a.Notes, " "), "first loss") || !strings.Contains(a.evidence(), "the 1 run that") {
+		t.Error(a.Notes, a.evidence())
+	}
+}

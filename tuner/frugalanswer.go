@@ -172,6 +172,9 @@ func (f *frugal) notes(a Answer, p frugalPlanner) (notes []string) {
 	if a.Best.Reached < 1 {
 		notes = append(notes, "Some runs of the best configuration did not reach the target, and its figures leave them out. A smaller `alpha` is safer.")
 	}
+	if slices.ContainsFunc(a.Curves, func(c Curve) bool { return c.Schedule == a.Best.Schedule && len(c.Steps) == 1 && c.Steps[0] > 1 }) {
+		notes = append(notes, "The first loss that a run reported was already below the target, so its steps are only an upper bound. Report the loss more often, or lower `epsilon`.")
+	}
 	if a.Knee != nil && len(a.Frontier) > 0 && a.Frontier[a.knee(a.Frontier)].Config != a.Knee.Config {
 		notes = append(notes, "The knee is that of a model of all runs. The table's own figures rest on few, and would put it elsewhere.")
 	}
@@ -200,7 +203,7 @@ func whyNoRunReached(runs []observation) []string {
 	}
 	switch {
 	case closest != nil:
-		return []string{fmt.Sprintf("The lowest loss at the end of a run was %.6g, after %s with %s. Raise `epsilon`, let runs go further, or widen `alpha`.",
+		return []string{fmt.Sprintf("The lowest loss at the end of a run was %.6g, after %s with %s. Raise `epsilon`, allow more runs or longer ones, or widen `alpha`.",
 			closest.FinalLoss, text.Count(float64(closest.LastStep), "step"), closest.Config)}
 	case slices.ContainsFunc(runs, observation.worked):
 		return []string{"Every run diverged: lower `alpha`."}

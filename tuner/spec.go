@@ -168,7 +168,7 @@ func (s Spec) Validate() error {
 	case s.Trials < 0 || s.Trials > MaxTrials:
 		return invalid.Errorf("trials is %d: give 1 to %d", s.Trials, MaxTrials)
 	case s.Within != 0 && !(s.Within >= 1 && s.Within <= 1e12):
-		return invalid.Errorf("within is %g: give a factor from 1 to 1e12", s.Within)
+		return invalid.Errorf("`within` is %g: give a factor from 1 to 1e12", s.Within)
 	}
 	return cmp.Or(s.Options.Validate(), s.Method.Validate(), s.Rule.Validate(), s.Target().Validate(), s.validateSchedules(), s.validateRanges(), s.validateProgram())
 }

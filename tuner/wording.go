@@ -53,7 +53,7 @@ func (a Answer) headline() string {
 	case a.Deterministic():
 		return fmt.Sprintf("%s for %s. Every run ends below the target, for %s.", use, steps, cost)
 	case a.Stop == objective.StopFirstHit:
-		return fmt.Sprintf("%s, and stop when the loss is first below the target. That takes %s and %s on average.", use, steps, cost)
+		return fmt.Sprintf("%s, and stop when the loss is first below the target. That takes %s and %s on average.", strings.TrimSuffix(use, ","), steps, cost)
 	case !a.criterion().Holds(p):
 		return fmt.Sprintf("%s for %s. Only %s of runs end below the target, for %s.", use, steps, text.Percent(p.Reached), cost)
 	}
@@ -78,7 +78,7 @@ func (a Answer) evidence() string {
 	}
 	runs := fmt.Sprintf("%d fresh runs", p.Runs)
 	if !a.final() || a.Unconfirmed {
-		runs = fmt.Sprintf("the %d runs that chose it", p.Runs)
+		runs = fmt.Sprintf("the %s that chose it", text.Count(float64(p.Runs), "run"))
 	}
 	switch {
 	case a.Deterministic():
