@@ -33,6 +33,8 @@ type Answer struct {
 	MinLoss float64 `json:"min_loss"`
 	Epsilon float64 `json:"epsilon"`
 	Gap     float64 `json:"gap,omitempty"`
+	// Excess is set if the target was given as one.
+	Excess float64 `json:"excess,omitempty"`
 	objective.Rule
 	Optimizer string `json:"optimizer"`
 	objective.Method
@@ -95,7 +97,7 @@ func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
 
 func (a *Answer) setSpec(spec Spec, m objective.Method) {
 	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), spec.optimizer(), m, spec.Gap
-	a.Program = spec.Program
+	a.Program, a.Excess = spec.Program, spec.Excess
 	if a.Gap == 0 && a.MinLoss > 0 {
 		a.Gap = text.Significant(a.Epsilon/a.MinLoss-1, 6)
 	}

@@ -180,3 +180,11 @@ func TestAProgramsStudiesAreLabelledByTheirArguments(t *testing.T) {
 		t.Error("an edited program is grouped with the original")
 	}
 }
+
+func TestAnExcessIsShownAsItWasGiven(t *testing.T) {
+	a := answer("rsgd", 5, 10)
+	a.Excess = 5
+	if table, err := New([]tuner.Answer{a}); err != nil || table.Targets[0].String() != "excess 5" {
+		t.Errorf("targets %v, error %v", table.Targets, err)
+	}
+}

@@ -22,6 +22,7 @@ type Table struct {
 type Target struct {
 	Epsilon float64 `json:"epsilon"`
 	Gap     float64 `json:"gap,omitempty"`
+	Excess  float64 `json:"excess,omitempty"`
 	// Winner names the cheapest study so far, if any has reached the target.
 	Winner string `json:"winner,omitempty"`
 	Rows   []Row  `json:"-"` // the cheapest first
@@ -129,7 +130,7 @@ func targetsOf(rows []Row) (targets []Target) {
 	slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(b.Epsilon, a.Epsilon) })
 	for i, r := range rows {
 		if i == 0 || r.Epsilon != rows[i-1].Epsilon && !same(r, rows[i-1]) {
-			targets = append(targets, Target{Epsilon: r.Epsilon, Gap: r.Gap})
+			targets = append(targets, Target{Epsilon: r.Epsilon, Gap: r.Gap, Excess: r.Excess})
 		}
 		t := &targets[len(targets)-1]
 		t.Rows = append(t.Rows, r)

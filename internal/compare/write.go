@@ -42,6 +42,8 @@ func ruleWords(r objective.Rule) string {
 
 func (t Target) String() string {
 	switch {
+	case t.Excess > 0:
+		return fmt.Sprintf("excess %.3g", t.Excess)
 	case t.Gap > 0:
 		return fmt.Sprintf("gap %.3g", t.Gap)
 	case t.Epsilon == 0:
