@@ -86,10 +86,10 @@ func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, e
 	return plan, nil
 }
 
-// experiment lets runs of a given length start anywhere, even below the target.
+// experiment lets runs of a given length start below the target, where others are refused.
 func (m *measurement) experiment(s tuner.Spec, p objective.Problem) (objective.Experiment, error) {
-	if m.steps == 0 {
-		return s.Experiment(p)
+	if e, err := s.Experiment(p); err == nil || m.steps == 0 {
+		return e, err
 	}
 	epsilon, err := s.WithPreset().Target().Loss(p)
 	return objective.Experiment{Epsilon: epsilon}, err

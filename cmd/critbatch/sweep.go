@@ -11,6 +11,7 @@ import (
 
 	"github.com/critbatch/critbatch/internal/chart"
 	"github.com/critbatch/critbatch/internal/sweep"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -24,8 +25,8 @@ schedule's critical batch size, and sets Theorem 3.10's prediction beside it.
 
 Without --batch it spreads 32 batch sizes over a range that suits the target. The
 default --alpha is 1/(2L), for the smoothness L at the centroid (0.5 for inverse).
-Unless --max-steps is given, a batch size is given up once it costs about 32 times
-the cheapest.`,
+Unless --max-steps is given, a batch size is given up once it costs about 8 times
+the cheapest; under --stop first-hit, 32 times.`,
 		Example: `  critbatch sweep covariances.npy --plot sweep.svg
   critbatch sweep --schedule constant --alpha 0.5 --batch 32:256 --csv
   critbatch sweep kylberg.npy --preset paper --epsilon 0.5,0.25 --plot figures.png`,
@@ -73,7 +74,7 @@ func sweepFailure(result sweep.Result) error {
 	}
 	for _, curves := range result.Curves() {
 		if !slices.ContainsFunc(curves, func(c sweep.Curve) bool { return len(c.Holding) > 0 }) {
-			return fmt.Errorf("at no batch size did enough runs get below %.6g: change --alpha or --batch, or raise --max-steps", curves[0].Epsilon)
+			return fmt.Errorf("at no batch size did enough runs get below %s: change --alpha or --batch, or raise --max-steps", text.Loss(curves[0].Epsilon, result.MinLoss))
 		}
 	}
 	return nil

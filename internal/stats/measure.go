@@ -33,13 +33,14 @@ func (m Meter) AffordableRuns(cost float64, most int) int {
 		return 1
 	}
 	runs := objective.PowerOfTwoAbove(m.AffordableCost() / max(cost, 1))
-	return int(max(min(runs, float64(most)), float64(m.fewestRuns())))
+	return int(max(min(runs, float64(most)), float64(m.FewestRuns())))
 }
 
 // AffordableCost returns how many gradients take about half a second.
 func (m Meter) AffordableCost() float64 { return 0.5 / m.Hints.GradientSeconds }
 
-func (m Meter) fewestRuns() int {
+// FewestRuns returns how many a measurement needs. Under a budget, fewer meet their quorum by luck, long before K.
+func (m Meter) FewestRuns() int {
 	if m.ByShare() {
 		return 4 * m.Round(0)
 	}
@@ -72,7 +73,7 @@ func (m Meter) Measure(ctx context.Context, c objective.Config, e Effort) (objec
 		}
 		switch {
 		case s.Met && e.TotalCost > 0:
-			e.Runs = min(e.Runs, max(int(math.Ceil(e.TotalCost/max(s.SFO, 1))), m.fewestRuns()))
+			e.Runs = min(e.Runs, max(int(math.Ceil(e.TotalCost/max(s.SFO, 1))), m.FewestRuns()))
 		case s.Met, e.Persist && count < e.Runs:
 		case m.ByShare():
 			return m.Miss(ctx, s)
@@ -92,9 +93,9 @@ func (m Meter) Miss(ctx context.Context, s *Series) (objective.Point, error) {
 	if !s.meter.ByShare() {
 		return s.Point, nil
 	}
-	p, err := m.AtSteps(ctx, s.Config, s.LastStep, min(len(s.outcomes), m.fewestRuns()))
+	p, err := m.AtSteps(ctx, s.Config, s.LastStep, min(len(s.outcomes), m.FewestRuns()))
 	if err == nil && m.Holds(p) { // Few runs can hold by luck.
-		return m.atSteps(ctx, s.Config, 2*FirstFreshRun, s.LastStep, 4*m.fewestRuns())
+		return m.atSteps(ctx, s.Config, 2*FirstFreshRun, s.LastStep, 4*m.FewestRuns())
 	}
 	return p, err
 }

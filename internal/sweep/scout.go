@@ -74,10 +74,12 @@ func (p Plan) limit(m stats.Meter, cheapest objective.Point, b int) stats.Limit 
 
 // runs returns how many to make at each of sizes: the caller's number, or as many as take a moment.
 func (p Plan) runs(m stats.Meter, pilot objective.Point, sizes []int, most int) int {
-	if p.Runs > 0 && !m.Deterministic {
+	switch {
+	case p.Runs > 0 && m.ByShare():
+		return max(p.Runs, m.FewestRuns())
+	case p.Runs > 0 && !m.Deterministic:
 		return p.Runs
-	}
-	if pilot.Runs == 0 {
+	case pilot.Runs == 0:
 		return m.AffordableRuns(math.Inf(1), most)
 	}
 	// A larger batch than the pilot's saves no steps, and a smaller one no evaluations.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/stats"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -52,7 +53,7 @@ func (p Plan) Single(ctx context.Context, steps int) (Single, error) {
 		m.Evaluator = s.runs
 	}
 	if steps > 0 {
-		s.Point.Point, err = m.AtSteps(ctx, c, steps, p.runs(m, objective.Point{Runs: 1, Steps: float64(steps)}, []int{b}, mostSingleRuns))
+		s.Point.Point, err = p.takeSteps(ctx, m, c, steps)
 	} else {
 		s.Point.Point, err = p.findSteps(ctx, m, c)
 	}
@@ -73,7 +74,20 @@ func (s Single) failure(maxSteps int) error {
 	case last < maxSteps:
 		advice = "change `alpha`, or raise `batch` or `horizon`"
 	}
-	return fmt.Errorf("%d of %d runs were not below %.6g after %d steps: %s", s.Diverged+s.OutOfSteps, s.Runs, s.Epsilon, last, advice)
+	return fmt.Errorf("%d of %d runs were not below %s after %d steps: %s", s.Diverged+s.OutOfSteps, s.Runs, text.Loss(s.Epsilon, s.minLoss), last, advice)
+}
+
+// takeSteps counts what one run costs before it decides how many to make: snapshots and a
+// growing batch take many times the first batch's gradients.
+func (p Plan) takeSteps(ctx context.Context, m stats.Meter, c objective.Config, steps int) (objective.Point, error) {
+	if p.Runs > 0 && !m.Deterministic {
+		return m.AtSteps(ctx, c, steps, p.Runs)
+	}
+	pilot, err := m.AtSteps(ctx, c, steps, 1)
+	if err != nil || m.Deterministic {
+		return pilot, err
+	}
+	return m.AtSteps(ctx, c, steps, p.runs(m, pilot, []int{c.BatchSize}, mostSingleRuns))
 }
 
 // findSteps makes no more runs if a pilot misses the target, unless the caller asked for them.

@@ -44,7 +44,7 @@ func (r Result) WriteText(w io.Writer) error {
 		if i > 0 {
 			fmt.Fprintln(&out)
 		}
-		fmt.Fprintf(&out, "Critical batch size for a loss below %s (f* = %.6g):\n", text.Loss(curves[0].Epsilon, r.MinLoss), r.MinLoss)
+		fmt.Fprintf(&out, "Critical batch size for a loss below %s (f* = %s):\n", text.Loss(curves[0].Epsilon, r.MinLoss), text.Loss(r.MinLoss, curves[0].Epsilon))
 		for _, curve := range curves {
 			writeCritical(&out, curve)
 		}
@@ -136,6 +136,9 @@ func (s Single) WriteText(w io.Writer) error {
 	fmt.Fprintf(table, "reached\t%d of %d runs", s.Runs-s.Diverged-s.OutOfSteps, s.Runs)
 	if s.byShare && s.Runs > 1 {
 		fmt.Fprintf(table, ", or %s (95%% interval %s to %s)", text.Percent(s.Reached), text.Percent(s.ReachedCI[0]), text.Percent(s.ReachedCI[1]))
+	}
+	if s.Diverged > 0 {
+		fmt.Fprintf(table, "; %d diverged", s.Diverged)
 	}
 	if fmt.Fprintln(table); s.Steps > 0 {
 		fmt.Fprintf(table, "steps\t%s\n", text.Figure(s.Steps))

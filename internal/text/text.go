@@ -78,11 +78,11 @@ func BatchSizes(sizes []int) string {
 	return "batch sizes " + strings.Join(words[:last], ", ") + " and " + words[last]
 }
 
-// Loss prints a loss with six digits, or with as many as show how far it is above the least.
-func Loss(v, least float64) string {
+// Loss prints a loss with six digits, or with as many as show how far it is from another.
+func Loss(v, other float64) string {
 	digits := 6.0
-	if v > least {
-		digits = min(max(digits, math.Ceil(math.Log10(math.Abs(v)/(v-least)))+2), 17)
+	if v != other {
+		digits = min(max(digits, math.Ceil(math.Log10(math.Abs(v/(v-other))))+2), 17)
 	}
 	return strconv.FormatFloat(v, 'g', int(digits), 64)
 }
