@@ -24,13 +24,17 @@ func (s *Search) coreSeconds() float64 {
 	if !s.meter.Deterministic {
 		runs = measurements * max(s.meter.RunsFor(objective.Point{Steps: 1}, cellPrecision), stats.FirstRung)
 	}
-	var gradients float64
+	var gradients, futile float64
 	for _, b := range s.space.grid {
+		if h.FullStep(b) > s.space.alpha().High*float64(h.MaxSteps) { // Each trial takes one run to the step limit.
+			futile += float64(h.MaxSteps) * float64(b+stepOverhead) / float64(len(s.space.grid))
+			continue
+		}
 		steps := min(2*h.SamplesNeeded()/float64(b)+1, float64(h.MaxSteps))
 		gradients += steps * float64(b+stepOverhead) / float64(len(s.space.grid))
 	}
 	visits := min(float64(s.Trials()), float64(len(s.space.cells())))
-	return (visits*runs + float64(s.Trials())*min(runs, stats.FirstRung)) * gradients * h.GradientSeconds
+	return (visits*runs*gradients + float64(s.Trials())*(min(runs, stats.FirstRung)*gradients+futile)) * h.GradientSeconds
 }
 
 // checkDuration refuses a study that would take days, unless something else will end it.
