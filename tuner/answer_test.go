@@ -86,6 +86,21 @@ Study s on a?[2J.npy: done, 9 of 9 trials, under the budget rule.
 	}
 }
 
+func TestTheUpdateDefinesItsRetraction(t *testing.T) {
+	p := objective.Point{Config: objective.Config{BatchSize: 1, Schedule: objective.Constant, Alpha: 0.5}, Steps: 2}
+	got := update(p, objective.Hints{Method: objective.Method{Retraction: objective.RetractionSecondOrder}.WithDefaults()}, objective.StopBudget)
+	if !strings.Contains(got, "draw 1 sample with") || !strings.Contains(got, "x = Retract(x, -a g). For matrices, Retract(x, v) is") {
+		t.Error(got)
+	}
+}
+
+func TestStepsThatAreTooShortCountInTheEstimate(t *testing.T) {
+	usual, short := start(t, cloud(t), Spec{}), start(t, cloud(t), Spec{Alpha: Range{1e-8, 1e-7}})
+	if usual, short := usual.search.coreSeconds(), short.search.coreSeconds(); short < 10*usual {
+		t.Errorf("%g seconds for runs of 100,000 steps, and %g for the usual", short, usual)
+	}
+}
+
 func TestAStartBelowTheTarget(t *testing.T) {
 	centred, err := objective.NewCentroid(t.Context(), geometry.Euclidean{Dim: 1}, []float64{-3, -1, 1, 3.01}, objective.SolveOptions{})
 	check(t, err)
@@ -102,7 +117,7 @@ func TestAStartBelowTheTarget(t *testing.T) {
 func TestBaselinesAreNamedWhenAsCheap(t *testing.T) {
 	// At this gap, sampling with replacement needs many times the 64 points.
 	words := strings.Join(start(t, cloud(t), Spec{Gap: 0.002, Trials: 8}).finish().answer().Sentences(), " ")
-	for _, baseline := range []string{"running mean is as cheap, at", "One shuffled epoch", "The exact centroid"} {
+	for _, baseline := range []string{"The untuned running mean is", "meets the target and is cheaper, at 64 evaluations", "The exact centroid is cheaper"} {
 		if !strings.Contains(words, baseline) {
 			t.Errorf("no word of %q in %s", baseline, words)
 		}
@@ -133,7 +148,7 @@ func TestNotesSayWhatToChange(t *testing.T) {
 	constant, short := []string{objective.Constant}, objective.Method{MaxSteps: 50}
 	for _, test := range []struct {
 		spec    Spec
-		arrives bool
+		reaches bool
 		note    string
 	}{
 		{Spec{Gap: 0.5, Trials: 3}, true, "Too few trials ran"},
@@ -145,12 +160,12 @@ func TestNotesSayWhatToChange(t *testing.T) {
 		{Spec{Alpha: Range{1.1, 1.2}, Schedule: constant, Method: short}, false, "steps are too long"},
 		{Spec{Alpha: Range{1e200, 1e201}, Schedule: constant, Rule: firstHit}, false, "Try an `alpha` below 1e+200"},
 		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Method: short}, false, "at `max_steps=50`. The steps are too short"},
-		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Schedule: []string{objective.Cosine}, Horizon: Fixed(20)}, false, "after at most 20 steps"},
+		{Spec{Alpha: Fixed(1e-6), Batch: Range{1, 8}, Schedule: []string{objective.Cosine}, Horizon: Fixed(20)}, false, "at `horizon=20`, where the schedule ends. The steps are too short: raise `alpha` or `horizon`"},
 		{Spec{Gap: 1e-6, Alpha: Fixed(0.5), Batch: Fixed(1), Schedule: constant, Method: short}, false, "noise"},
 	} {
 		test.spec.Trials = cmp.Or(test.spec.Trials, 40)
 		a := start(t, cloud(t), test.spec).finish().answer()
-		if (a.Best != nil) != test.arrives || !hasNote(a, test.note) {
+		if (a.Best != nil) != test.reaches || !hasNote(a, test.note) {
 			t.Errorf("%+v: best %v and notes %q, want %q", test.spec, a.Best, a.Notes, test.note)
 		}
 		if _, err := json.Marshal(a); err != nil {
@@ -172,7 +187,7 @@ func TestInterimBeforeAndAfterTheFirstTrial(t *testing.T) {
 
 func TestCurvesFollowTheLoss(t *testing.T) {
 	spec := Spec{Epsilon: 0.1, Batch: Fixed(1), Schedule: []string{objective.Constant}, Alpha: Fixed(0.04)}
-	curve := start(t, bowl{1}, spec).finish().answer().Curves[0]
+	curve := start(t, quadratic{1}, spec).finish().answer().Curves[0]
 	if want := []int{0, 1, 2, 3, 4, 6, 8, 11, 14}; !slices.Equal(curve.Steps, want) {
 		t.Errorf("steps %v, want %v", curve.Steps, want)
 	}

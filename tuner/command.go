@@ -83,6 +83,14 @@ func update(p objective.Point, h objective.Hints, stop string) string {
 	if h.Centroid {
 		gradient = "-2 * " + h.Gradient + "(Log(x, sample))"
 	}
-	return fmt.Sprintf("Start at %s. %s: draw %s samples %s, let g = %s and a = %s, and set %s.",
-		start, steps, p.BatchFormula(), draw, gradient, p.StepFormula(), p.UpdateFormula(h.Method))
+	batch := p.BatchFormula() + " samples"
+	if p.Growth == 0 {
+		batch = text.Count(float64(p.BatchSize), "sample")
+	}
+	words := fmt.Sprintf("Start at %s. %s: draw %s %s, let g = %s and a = %s, and set %s.",
+		start, steps, batch, draw, gradient, p.StepFormula(), p.UpdateFormula(h.Method))
+	if h.Retraction == objective.RetractionSecondOrder {
+		words += " For matrices, Retract(x, v) is x + v + v x^-1 v / 2."
+	}
+	return words
 }

@@ -41,14 +41,14 @@ func realData(tb testing.TB, name string) *objective.Centroid {
 	return p
 }
 
-// bowl is the loss stiffness (x-1)² for every sample. It has no noise, so each step
+// quadratic is the loss stiffness (x-1)² for every sample. It has no noise, so each step
 // multiplies the loss by (1 - 2 stiffness alpha)².
-type bowl struct{ stiffness float64 }
+type quadratic struct{ stiffness float64 }
 
-func (bowl) Manifold() geometry.Manifold          { return geometry.Euclidean{Dim: 1} }
-func (bowl) Len() int                             { return 8 }
-func (p bowl) Gradient(dst, x []float64, _ []int) { dst[0] = 2 * p.stiffness * (x[0] - 1) }
-func (p bowl) Loss(x []float64) float64           { return p.stiffness * (x[0] - 1) * (x[0] - 1) }
+func (quadratic) Manifold() geometry.Manifold          { return geometry.Euclidean{Dim: 1} }
+func (quadratic) Len() int                             { return 8 }
+func (p quadratic) Gradient(dst, x []float64, _ []int) { dst[0] = 2 * p.stiffness * (x[0] - 1) }
+func (p quadratic) Loss(x []float64) float64           { return p.stiffness * (x[0] - 1) * (x[0] - 1) }
 
 // A harness is a search in a stock study.
 type harness struct {

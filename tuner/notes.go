@@ -51,8 +51,12 @@ func (s *Search) whyNoAnswer(current summary) string {
 	}
 	// Trials of format 1 kept no last step.
 	limit, raise := fmt.Sprintf("at `max_steps=%d`", h.MaxSteps), "`max_steps`"
-	if current.lastStep > 0 && current.lastStep < h.MaxSteps {
-		limit, raise = fmt.Sprintf("after at most %d steps, where the schedule ended or the search gave them up", current.lastStep), "`trials`"
+	switch last := current.lastStep; {
+	case last == 0 || last >= h.MaxSteps:
+	case last == int(s.spec.Horizon.High):
+		limit, raise = fmt.Sprintf("at `horizon=%d`, where the schedule ends", last), "`horizon`"
+	default:
+		limit, raise = fmt.Sprintf("after at most %d steps, where the schedule ended or the search gave them up", last), "`trials`"
 	}
 	// With a constant step of r times the full one, the excess loss settles at r/(2-r) times the noise.
 	b := int(s.space.batch().High)

@@ -147,7 +147,7 @@ func TestFindsTheStepSizeAtAnyScale(t *testing.T) {
 	for _, stiffness := range []float64{1e-4, 1, 3e5} {
 		for _, gradient := range []string{objective.GradientMean, objective.GradientSum} {
 			spec := Spec{Epsilon: 1e-4 * stiffness, Batch: Fixed(4), Method: objective.Method{Gradient: gradient}, Trials: 30}
-			if best := start(t, bowl{stiffness}, spec).finish().answer().Best; best == nil || best.Steps != 1 {
+			if best := start(t, quadratic{stiffness}, spec).finish().answer().Best; best == nil || best.Steps != 1 {
 				t.Errorf("stiffness %g, %s: best %+v, want one step", stiffness, gradient, best)
 			}
 		}
@@ -160,7 +160,7 @@ func TestADeterministicSpaceIsTriedOnceInFull(t *testing.T) {
 		Epsilon: 0.01, Batch: Range{1, 8}, Schedule: []string{objective.Constant}, Alpha: Fixed(0.02), Trials: 1000,
 		Method: objective.Method{Sampling: objective.SamplingSequential, Gradient: objective.GradientSum},
 	}
-	h := start(t, bowl{1}, spec).finish()
+	h := start(t, quadratic{1}, spec).finish()
 	var tried []int
 	for _, trial := range h.trials() {
 		tried = append(tried, trial.BatchSize)

@@ -127,18 +127,22 @@ func (a Answer) batchSizes() (sentences []string) {
 
 func (a Answer) hasOwnKnee() bool { return a.Knee != nil && a.Knee.Config != a.Best.Config }
 
-// baselines names what needs no tuning, and is as cheap.
+// baselines names what needs no tuning, and is at least as cheap.
 func (a Answer) baselines() (sentences []string) {
-	asCheap := func(p objective.Point) bool { return a.criterion().AsCheap(a.Cost(p), *a.Best) }
-	if p := a.RunningMean; p != nil && asCheap(*p) {
-		sentences = append(sentences, fmt.Sprintf("The untuned running mean is as cheap, at %s, but takes a step for each.", text.Count(p.SFO, "evaluation")))
+	name := func(p *objective.Point, format string) {
+		if p == nil || !a.criterion().AsCheap(a.Cost(*p), *a.Best) {
+			return
+		}
+		verdict := "cheaper"
+		if a.criterion().AsCheap(a.Cost(*a.Best), *p) {
+			verdict = "as cheap"
+		}
+		sentences = append(sentences, fmt.Sprintf(format, verdict, text.Count(p.SFO, "evaluation")))
 	}
-	if p := a.ShuffledEpoch; p != nil {
-		sentences = append(sentences, fmt.Sprintf("One shuffled epoch of the running mean is as cheap: %s of its runs end below the target, for %s.",
-			text.Percent(p.Reached), text.Count(p.SFO, "evaluation")))
-	}
-	if a.ExactSFO > 0 && asCheap(objective.Point{SFO: a.ExactSFO}) {
-		sentences = append(sentences, fmt.Sprintf("The exact centroid is as cheap, at %s: `critbatch centroid` gives it.", text.Count(a.ExactSFO, "evaluation")))
+	name(a.RunningMean, "The untuned running mean is %s, at %s, but takes a step for each.")
+	name(a.ShuffledEpoch, "One shuffled epoch of the running mean meets the target and is %s, at %s.")
+	if a.ExactSFO > 0 {
+		name(&objective.Point{SFO: a.ExactSFO}, "The exact centroid is %s, at %s: `critbatch centroid` gives it.")
 	}
 	return sentences
 }

@@ -1,4 +1,4 @@
-// Package invalid marks the errors that the caller can mend by changing what it
+// Package invalid marks the errors that the caller can fix by changing what it
 // asked for. The command line exits with status 2 on them and the API answers 4xx.
 package invalid
 
