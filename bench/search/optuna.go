@@ -43,7 +43,7 @@ func (o optuna) tune(ctx context.Context, e objective.Experiment, seed int, nois
 	return p, errors.Join(err, replies.Close(), cmd.Wait())
 }
 
-// serve answers each request with the steps of its runs, or with none if one did not arrive.
+// serve answers each request with the steps of its runs, or with none if one missed the target.
 func serve(ctx context.Context, e objective.Experiment, seed uint64, requests *json.Decoder, replies *json.Encoder) (progress, error) {
 	var p progress
 	for {

@@ -29,7 +29,7 @@ PRUNERS: dict[str, Callable[[], optuna.pruners.BasePruner]] = {
 
 
 def ask(config: Config, first: int = 0, count: int = 0, budget: int = 0) -> list[int]:
-    """Return the steps of each run, or nothing if one did not arrive."""
+    """Return the steps of each run, or nothing if one missed the target."""
     request = {"config": config, "first": first, "count": count, "budget": budget}
     print(json.dumps(request), flush=True)
     steps: list[int] = json.loads(input())

@@ -115,7 +115,7 @@ func (f *family) unexplained() bool {
 
 // findFamily returns the headings that name all entries of a matrix, or nil.
 func findFamily(headings []string) (*family, error) {
-	var best, rival, partial *family
+	var best, second, partial *family
 	for _, s := range spellings {
 		for _, f := range s.families(headings) {
 			switch size := len(f.columns); {
@@ -124,18 +124,18 @@ func findFamily(headings []string) (*family, error) {
 			case size < 3 || f.missing() != "":
 			case f.unexplained() && size+len(f.axis) <= len(headings): // the other columns may be the diagonal
 			case best == nil || size > len(best.columns):
-				best, rival = f, nil
+				best, second = f, nil
 			case size == len(best.columns) && !maps.Equal(f.used(), best.used()):
-				rival = f
+				second = f
 			}
 		}
 	}
 	switch {
 	case best == nil && partial != nil:
 		return nil, fmt.Errorf("names entries of a tensor in its header, but has no column for %s; add it", partial.missing())
-	case rival != nil:
+	case second != nil:
 		return nil, fmt.Errorf("names the entries of two matrices in each row, with %.40q and with %.40q; keep the columns of one",
-			headings[best.column(0, 1)], headings[rival.column(0, 1)])
+			headings[best.column(0, 1)], headings[second.column(0, 1)])
 	case best != nil && best.repeated != "":
 		return nil, fmt.Errorf("has two columns headed %.40q; keep one", best.repeated)
 	}
