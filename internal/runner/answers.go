@@ -43,7 +43,7 @@ func (j *job) saveInterim(ctx context.Context, session *store.Session) error {
 func (j *job) conclude(ctx context.Context) error {
 	var answer tuner.Answer
 	err := j.share.Do(ctx, func() (err error) {
-		answer, err = j.search.Answer(ctx, j.session.Study, j.runner.options.Workers)
+		answer, err = j.search.Answer(ctx, j.session.Study, j.workers)
 		return err
 	})
 	if err != nil {

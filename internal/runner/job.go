@@ -133,7 +133,6 @@ func (j *job) prepare(ctx context.Context) error {
 }
 
 func (j *job) searchCentroid(ctx context.Context) error {
-	j.workers = j.runner.options.Workers
 	problem, err := j.problem.get(ctx, func() (problem objective.Solved, err error) {
 		err = j.share.Do(ctx, func() error {
 			set, err := j.runner.worker.Dataset(ctx, j.data.Hash)

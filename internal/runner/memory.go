@@ -28,11 +28,24 @@ func newMemoryAccount(budget int64, workers int) *memoryAccount {
 	return &memoryAccount{budget: budget, workers: workers, loaded: map[string]bool{}}
 }
 
+// workersFor returns how many trials a study on the data runs at once. It is fewer than the
+// workers where those would take over a quarter of the budget, or keep the study from ever fitting.
+func (m *memoryAccount) workersFor(data store.Shape) int {
+	if m.budget == 0 {
+		return m.workers
+	}
+	room := min(m.budget/4, m.budget-m.budget/8-problemBytes(pointSize(data), int64(data.Numbers)))
+	return int(max(1, min(int64(m.workers), room/trialBytes(pointSize(data)))))
+}
+
+func pointSize(data store.Shape) int64 {
+	return int64((&dataset.Set{Kind: data.Kind, Dim: data.Dim}).Manifold().Size())
+}
+
 // need returns what a study on the data takes by itself, and what it would add now.
 func (m *memoryAccount) need(data store.Shape) (alone, added int64) {
-	pointSize := int64((&dataset.Set{Kind: data.Kind, Dim: data.Dim}).Manifold().Size())
-	trials := int64(m.workers) * trialBytes(pointSize)
-	alone = trials + problemBytes(pointSize, int64(data.Numbers))
+	trials := int64(m.workersFor(data)) * trialBytes(pointSize(data))
+	alone = trials + problemBytes(pointSize(data), int64(data.Numbers))
 	if m.loaded[data.Hash] {
 		return alone, trials
 	}

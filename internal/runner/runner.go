@@ -149,7 +149,7 @@ func (r *Runner) reconcile(ctx context.Context, active []store.Task) {
 		case r.jobs[task.ID] != nil:
 		case memory.fits(task.Data):
 			memory.add(task.Data)
-			r.start(ctx, task)
+			r.start(ctx, task, memory.workersFor(task.Data))
 		default:
 			if waiting[task.ID] = true; !r.waiting[task.ID] {
 				need, _ := memory.need(task.Data)
@@ -162,12 +162,12 @@ func (r *Runner) reconcile(ctx context.Context, active []store.Task) {
 	maps.DeleteFunc(r.problems, func(hash string, _ *sharedProblem) bool { return !memory.loaded[hash] })
 }
 
-func (r *Runner) start(ctx context.Context, task store.Task) {
+func (r *Runner) start(ctx context.Context, task store.Task, workers int) {
 	if r.problems[task.Data.Hash] == nil {
 		r.problems[task.Data.Hash] = newSharedProblem(nil)
 	}
 	j := &job{
-		runner: r, study: task.Study, data: task.Data, problem: r.problems[task.Data.Hash],
+		runner: r, study: task.Study, data: task.Data, problem: r.problems[task.Data.Hash], workers: workers,
 		log: r.options.Log.With().Str("study", task.Name).Logger(), finished: make(chan struct{}, 1),
 		isNew: time.Since(time.Unix(task.Created, 0)) < newStudyAge,
 	}
