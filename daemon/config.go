@@ -54,9 +54,9 @@ func LoadConfig(path string) (Config, error) {
 }
 
 // Check returns why a daemon on the database at dsn would reject studies of the config.
-// It reads all their data, and creates nothing.
+// It reads all their data, and changes nothing.
 func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err error) {
-	s, err := store.OpenExisting(ctx, dsn)
+	s, err := store.Inspect(ctx, dsn)
 	if err == nil {
 		defer s.Close()
 	} else if !errors.Is(err, store.ErrNotFound) {
@@ -71,19 +71,16 @@ func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err 
 			return runner.Check(ctx, s, request)
 		}
 		set, data, err := c.load(ctx, s, study)
-		if set != nil {
-			data = store.Describe(set)
-		} else if err == nil {
-			set, err = s.Dataset(ctx, data.Hash)
-		}
 		if err != nil {
 			return err
+		} else if set == nil {
+			return runner.Check(ctx, s, runner.Request{Spec: study.spec, Data: data})
 		}
 		problem, err := objective.NewCentroid(ctx, set.Manifold(), set.Points, objective.SolveOptions{})
 		if err != nil {
 			return err
 		}
-		return runner.Check(ctx, s, runner.Request{Spec: study.spec, Data: data, Problem: problem})
+		return runner.Check(ctx, s, runner.Request{Spec: study.spec, Data: store.Describe(set), Problem: problem})
 	})
 	for _, outcome := range outcomes {
 		if outcome.rejection != nil {
@@ -107,6 +104,8 @@ func (c Config) apply(ctx context.Context, local *Local, programs map[string]run
 			var set *dataset.Set
 			if set, data, err = c.load(ctx, local.store, study); set != nil {
 				data, err = local.store.PutDataset(ctx, set)
+			} else if err == nil {
+				data, err = local.store.Data(ctx, data.Hash)
 			}
 			if err != nil {
 				return err
@@ -145,7 +144,7 @@ func (c Config) each(ctx context.Context, try func(configured) error) (outcomes 
 	return outcomes, nil
 }
 
-// load reads a study's data. If a file is gone, it describes the stored copy instead.
+// load reads a study's data. If a file is gone, it gives only the hash of the stored copy.
 // The store may be nil.
 func (c Config) load(ctx context.Context, s *store.Store, study configured) (*dataset.Set, store.Data, error) {
 	files, err := c.expand(study.paths)
@@ -155,8 +154,7 @@ func (c Config) load(ctx context.Context, s *store.Store, study configured) (*da
 	if gone := slices.IndexFunc(files, isMissing); gone >= 0 && study.spec.Name != "" && s != nil {
 		if stored, err := s.Spec(ctx, study.spec.Name); err == nil {
 			zerolog.Ctx(ctx).Warn().Str("study", study.spec.Name).Str("data", files[gone]).Msg("the data file is gone; using the stored copy")
-			data, err := s.Data(ctx, stored.Data)
-			return nil, data, err
+			return nil, store.Data{Shape: store.Shape{Hash: stored.Data}}, nil
 		}
 	}
 	set, err := dataset.LoadAll(ctx, files, study.spec.Options, nil)

@@ -208,3 +208,21 @@ func TestDemoEndsWithTheDefaultSearch(t *testing.T) {
 		t.Errorf("the dashboards cannot show all of %d studies", len(config.studies))
 	}
 }
+
+func TestCheckLeavesAnEarlierFormatAsItIs(t *testing.T) {
+	t.Parallel()
+	before, err := os.ReadFile("../internal/store/testdata/format1.db")
+	check(t, err)
+	dsn := filepath.Join(t.TempDir(), "test.db")
+	check(t, os.WriteFile(dsn, before, 0o600))
+	config, err := parseConfig("c.yaml", []byte("studies:\n- {study: pair-7747275a, data: gone.csv, seed: 99}\n"))
+	check(t, err)
+	rejections, err := config.Check(t.Context(), dsn)
+	if check(t, err); len(rejections) != 1 || !strings.Contains(rejections[0].Error(), "c.yaml:2: study pair-7747275a exists with other settings") {
+		t.Errorf("rejections = %v", rejections)
+	}
+	after, err := os.ReadFile(dsn)
+	if check(t, err); string(after) != string(before) {
+		t.Error("the database has changed")
+	}
+}

@@ -54,11 +54,11 @@ func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error)
 	return s.Submit(ctx, store.Submission{Spec: spec, Data: r.Data, Answer: answer, Standing: r.Standing})
 }
 
-// Check returns the error with which a solved request would be refused, and stores
-// nothing. The store may be nil, for one that does not exist yet.
+// Check returns the error with which a request would be refused, as far as it is solved,
+// and stores nothing. The store may be nil, for one that does not exist yet.
 func Check(ctx context.Context, s *store.Store, r Request) error {
 	spec, _, err := resolve(ctx, s, r.Spec, r.Data)
-	if err == nil {
+	if err == nil && (r.Problem != nil || spec.IsProgram()) {
 		_, _, err = newSearch(r.Problem, spec)
 	}
 	return err

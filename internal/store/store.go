@@ -79,21 +79,34 @@ type Store struct {
 
 // Open opens the store at dsn, a SQLite path or a postgres:// URL, and creates
 // it if need be. It migrates a store of an earlier format.
-func Open(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, true) }
+func Open(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, mayCreate) }
 
 // OpenExisting is like [Open], but creates nothing.
-func OpenExisting(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, false) }
+func OpenExisting(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, mayMigrate) }
 
-func open(ctx context.Context, dsn string, create bool) (*Store, error) {
+// Inspect is like [OpenExisting], but leaves an earlier format as it is, so that its release
+// can go on using it. Only [Store.Spec] and [Store.Resolve] read every format.
+func Inspect(ctx context.Context, dsn string) (*Store, error) { return open(ctx, dsn, mayRead) }
+
+// An openMode is the most that opening a database may do to it.
+type openMode int
+
+const (
+	mayRead openMode = iota
+	mayMigrate
+	mayCreate
+)
+
+func open(ctx context.Context, dsn string, mode openMode) (*Store, error) {
 	b, err := parseDSN(dsn)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{backend: b}
-	if s.reads, s.writes, err = b.connect(create); err != nil {
+	if s.reads, s.writes, err = b.connect(mode == mayCreate); err != nil {
 		return nil, err
 	}
-	if err := s.initialise(ctx, create); err != nil {
+	if err := s.initialise(ctx, mode); err != nil {
 		_ = s.Close()
 		if invalid.Is(err) {
 			return nil, err
@@ -117,24 +130,28 @@ func parseDSN(dsn string) (backend, error) {
 	return &sqliteFile{name: dsn}, nil
 }
 
-func (s *Store) initialise(ctx context.Context, create bool) error {
+func (s *Store) initialise(ctx context.Context, mode openMode) error {
 	version, err := s.readFormat(ctx, s.reads)
 	if err != nil {
 		return err
 	}
-	if version == 0 && !create {
+	if version == 0 && mode != mayCreate {
 		return errNoStore(s.backend)
 	}
-	if create {
+	if mode == mayCreate {
 		if err := s.backend.prepare(ctx, s.writes); err != nil {
 			return err
 		}
 	}
 	s.orm, err = gorm.Open(s.backend.dialector(s.reads), &gorm.Config{Logger: logger.Discard})
-	if err != nil || version == formatVersion {
+	if err != nil || version == formatVersion || mode == mayRead {
 		return err
 	}
-	return s.migrate(ctx)
+	err = s.migrate(ctx)
+	if err != nil && version > 0 && !invalid.Is(err) {
+		return fmt.Errorf("it has format %d, and upgrading it failed: %w", version, err)
+	}
+	return err
 }
 
 func errNoStore(b backend) error {
