@@ -58,7 +58,12 @@ func TestStoppingDoesNotWaitForAStuckTrial(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
 	ctx, interrupt := context.WithCancel(t.Context())
-	problem := hook(t, inATrial, func() { interrupt(); <-t.Context().Done() })
+	problem := hook(t, func() {
+		if inATrial() {
+			interrupt()
+			<-t.Context().Done()
+		}
+	})
 	err := newRunner(t, s, Options{Workers: 1}).Complete(ctx, submit(t, s, quickSpec("stuck", 8)), problem)
 	if study := find(t, s, "stuck"); !errors.Is(err, context.Canceled) || study.State != store.Queued || len(trialsOf(t, s, "stuck", 0)) > 0 {
 		t.Errorf("Complete: %v; study = %+v", err, study)
@@ -99,6 +104,14 @@ func TestLargeStudiesLeaveRoomForASmallOne(t *testing.T) {
 			t.Errorf("%s take %d MiB; a small study fits: %t", large.Hash, memory.used>>20, memory.fits(small))
 		}
 	}
+}
+
+func TestManyCoresKeepNoStudyWaitingForMemory(t *testing.T) {
+	t.Parallel()
+	s := open(t, filepath.Join(t.TempDir(), "test.db"))
+	submit(t, s, quickSpec("small", 5))
+	serve(t, s, Options{Workers: 64, Memory: 64 << 20})
+	waitFor(t, s, "small", store.Done)
 }
 
 func TestLargeDataIsSolvedAfterItIsAccepted(t *testing.T) {

@@ -87,26 +87,22 @@ func (h hooked) Gradient(dst, x []float64, batch []int) {
 	h.Solved.Gradient(dst, x, batch)
 }
 
-// hook returns the problem of submit's data, which calls f before each gradient of a
-// caller whose name holds the given text.
-func hook(t *testing.T, caller string, f func()) objective.Solved {
+// hook returns a problem that calls f at every gradient.
+func hook(t *testing.T, f func()) objective.Solved {
 	problem, err := solveCentroid(t.Context(), randomSet(30, 2), 1)
 	check(t, err)
-	return hooked{problem, func() {
-		if bytes.Contains(debug.Stack(), []byte(caller)) {
-			f()
-		}
-	}}
+	return hooked{problem, f}
 }
 
-const inATrial = "(*job).try"
+// inATrial is too slow to call at every gradient.
+func inATrial() bool { return bytes.Contains(debug.Stack(), []byte("(*job).try")) }
 
 func TestPanicFailsOneTrial(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
 	var thrown atomic.Bool
-	problem := hook(t, inATrial, func() {
-		if !thrown.Swap(true) {
+	problem := hook(t, func() {
+		if !thrown.Load() && inATrial() && !thrown.Swap(true) {
 			panic("boom")
 		}
 	})
@@ -123,7 +119,7 @@ func TestPanicInTheAnswerFailsOneStudy(t *testing.T) {
 	t.Parallel()
 	s := open(t, filepath.Join(t.TempDir(), "test.db"))
 	var finished atomic.Int64
-	problem := hook(t, "", func() {
+	problem := hook(t, func() {
 		if finished.Load() == 8 {
 			panic("boom")
 		}
