@@ -190,7 +190,8 @@ func TestFrugalSearchCountsWhatAGrowingBatchCosts(t *testing.T) {
 	t.Parallel()
 	// Doubling saves over a quarter of the steps, for over ten times the gradients.
 	search, err := NewFrugal(objective.Loop{Epsilon: 1, Train: func(_ context.Context, c objective.Config, _ uint64, report func(int, float64) bool) error {
-		for step := 1; !report(step, (20+40/c.Growth)/float64(step)); step++ {
+		for step, stop := 1, false; !stop; step++ {
+			stop = report(step, (20+40/c.Growth)/float64(step))
 		}
 		return nil
 	}}, Spec{Batch: Fixed(8), Alpha: Fixed(0.1), Growth: Range{1.05, 2}, Stage: Fixed(5), MaxRuns: 30})
