@@ -85,7 +85,7 @@ func (h Hints) batchSizes() (low, high float64) {
 		high = min(high, float64(h.Samples))
 	}
 	if h.VarianceReduced { // A step should cost less than a snapshot.
-		high = min(high, PowerOfTwoAbove(float64(h.Samples)/8))
+		high = min(high, PowerOfTwoAbove(max(float64(h.Samples)/8, 1)))
 	}
 	low = PowerOfTwoAbove(max(4*h.SamplesNeeded()/float64(h.MaxSteps), 1))
 	return max(min(low, math.Floor(high/32)), 1), high

@@ -65,6 +65,8 @@ func (t Target) Loss(p Problem) (float64, error) {
 	switch {
 	case epsilon <= least:
 		return 0, invalid.Errorf("no run can get below epsilon %g, because the least loss is f* = %.4g: give a larger `epsilon` or `gap`", epsilon, least)
+	case epsilon-least < roundoff/100: // roundoff is a generous bound.
+		return 0, invalid.Errorf("the target is only %.2g above the least loss, so rounding would decide which runs meet it: give `excess=%.0g` or more", epsilon-least, roundoff/50)
 	case !finite(epsilon):
 		return 0, invalid.Errorf("the target is too large: give a smaller one")
 	}

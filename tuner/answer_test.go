@@ -101,6 +101,24 @@ func TestStepsThatAreTooShortCountInTheEstimate(t *testing.T) {
 	}
 }
 
+func TestEveryOptimizerSearchesTwoPoints(t *testing.T) {
+	two, err := objective.NewCentroid(t.Context(), geometry.Euclidean{Dim: 1}, []float64{3, 4}, objective.SolveOptions{})
+	check(t, err)
+	for _, optimizer := range objective.Optimizers() {
+		if a := start(t, two, Spec{Gap: 0.5, Optimizer: optimizer, Trials: 8}).finish().answer(); a.Best == nil {
+			t.Errorf("%s: %q", optimizer, a.Notes)
+		}
+	}
+}
+
+func TestATargetWithinRoundingIsRefused(t *testing.T) {
+	for _, spec := range []Spec{{Gap: 1e-15}, {Excess: 1e-15}} {
+		if _, err := New(cloud(t), spec); !invalid.Is(err) || !strings.Contains(err.Error(), "rounding would decide") {
+			t.Errorf("%+v: %v", spec, err)
+		}
+	}
+}
+
 func TestAStartBelowTheTarget(t *testing.T) {
 	centred, err := objective.NewCentroid(t.Context(), geometry.Euclidean{Dim: 1}, []float64{-3, -1, 1, 3.01}, objective.SolveOptions{})
 	check(t, err)
