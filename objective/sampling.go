@@ -40,7 +40,7 @@ func (s *stream) draw(batch []int, sampling string, position, n int) {
 			batch[i] = position + i
 		}
 	case SamplingShuffle:
-		if s.order == nil && position+len(batch) > n/32 {
+		if s.order == nil && position+len(batch) > n/8 { // The map would be as large by then.
 			s.spellOut(n)
 		}
 		for i := range batch {

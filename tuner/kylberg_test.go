@@ -28,8 +28,8 @@ func TestDefaultStudyOnThePapersData(t *testing.T) {
 
 func TestFirstHitStudyOnThePapersData(t *testing.T) {
 	a := start(t, kylberg(t), Spec{Rule: firstHit, Batch: Range{1, 128}}).finish().answer()
-	if a.CriticalBatchSize > 2 || a.Best.SFO > 59.7 || a.KneeBatchSize < 16 || a.KneeBatchSize > 64 || a.RunningMean.SFO < 55 || a.RunningMean.SFO > 70 {
-		t.Errorf("best %+v, knee %g, running mean %+v", a.Best, a.KneeBatchSize, a.RunningMean)
+	if len(a.Frontier) != 4*8 || a.CriticalBatchSize > 2 || a.Best.SFO > 59.7 || a.KneeBatchSize < 16 || a.KneeBatchSize > 64 || a.RunningMean.SFO < 55 || a.RunningMean.SFO > 70 {
+		t.Errorf("best %+v, knee %g, running mean %+v, %d frontier points", a.Best, a.KneeBatchSize, a.RunningMean, len(a.Frontier))
 	}
 }
 

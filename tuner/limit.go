@@ -42,7 +42,11 @@ func (r race) limit(runs int) stats.Limit {
 	if steps == 0 {
 		steps = r.Hints.SamplesNeeded()/b + r.Hints.FullStep(r.config.BatchSize)/r.config.Alpha
 	}
-	limit.Steps = int(min(times*(steps+2), 1<<30))
+	if steps = times * (steps + 2); !r.ByShare() && !r.Deterministic {
+		// First hits have a long tail, so the allowance is for their mean.
+		limit.Cost, steps = min(cmp.Or(limit.Cost, math.Inf(1)), 4*steps*b), 64*steps
+	}
+	limit.Steps = int(min(steps, 1<<30))
 	if r.Hints.VarianceReduced { // Snapshots take most of the cost.
 		limit.Cost = min(cmp.Or(limit.Cost, math.Inf(1)), times*8*float64(r.Hints.Samples))
 	}
