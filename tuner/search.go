@@ -87,7 +87,7 @@ func (s *Search) rounds() int {
 	case !h.Centroid || !s.meter.ByShare() || 10*h.Kurtosis > max(h.NoiseRatio(), 100) || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD:
 		return 9
 	}
-	return int(min(max(4e-6/h.GradientSeconds+1, 2), 5))
+	return int(min(max(6e-6/h.GradientSeconds+1, 2), 5))
 }
 
 // Needs returns how many of the study's first trials must have finished before

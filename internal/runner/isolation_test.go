@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
@@ -20,7 +21,7 @@ import (
 // endlessSpec is a study whose steps are too short for a trial to end within a test.
 func endlessSpec(name string) tuner.Spec {
 	spec := tuner.Spec{Name: name, Schedule: []string{objective.Constant}, Alpha: tuner.Range{Low: 1e-9, High: 2e-9}, Trials: tuner.MaxTrials}
-	spec.MaxSteps = 100_000_000
+	spec.MaxSteps, spec.Time = 100_000_000, tuner.Duration(24*time.Hour)
 	return spec
 }
 
