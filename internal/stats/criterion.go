@@ -47,7 +47,7 @@ func (c Criterion) luck() float64 {
 // of a flat, noisy curve is chance. So a near tie goes to the fewer steps. Where
 // K = a + c/b, cost x K^stepExponent is least where the cost is that share above its least.
 const (
-	stepExponent = 0.1
+	stepExponent = 0.08
 	nearTie      = 1.1
 )
 
