@@ -31,7 +31,8 @@ func (s *Search) coreSeconds() float64 {
 			continue
 		}
 		steps := min(2*h.SamplesNeeded()/float64(b)+1, float64(h.MaxSteps))
-		gradients += steps * float64(b+stepOverhead) / float64(len(s.space.grid))
+		// A sample that a batch repeats is evaluated once.
+		gradients += steps * float64(min(b, h.Samples)+stepOverhead) / float64(len(s.space.grid))
 	}
 	visits := min(float64(s.Trials()), float64(len(s.space.cells())))
 	return (visits*runs*gradients + float64(s.Trials())*(min(runs, stats.FirstRung)*gradients+futile)) * h.GradientSeconds

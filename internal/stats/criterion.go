@@ -45,7 +45,7 @@ func (c Criterion) luck() float64 {
 
 // Under a budget the cost is flat in the batch size up to the critical one, and the least
 // of a flat, noisy curve is chance. So a near tie goes to the fewer steps. Where
-// K = a + c/b, cost x K^stepExponent is least where the cost is that share above its least.
+// K = a + c/b, cost x K^stepExponent is least where the cost is about that share above its least.
 const (
 	stepExponent = 0.08
 	nearTie      = 1.1
