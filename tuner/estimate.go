@@ -12,7 +12,8 @@ import (
 )
 
 // coreSeconds returns about how long a centroid's study takes on one core, before any
-// run, or zero for another problem. It is good to a factor of about three.
+// run, or zero for another problem. It is good to a factor of about three, but too high
+// for batches far above the sample count, which evaluate a repeated sample once.
 func (s *Search) coreSeconds() float64 {
 	h := s.meter.Hints
 	if !h.Centroid || s.frugal != nil {
@@ -31,8 +32,7 @@ func (s *Search) coreSeconds() float64 {
 			continue
 		}
 		steps := min(2*h.SamplesNeeded()/float64(b)+1, float64(h.MaxSteps))
-		// A sample that a batch repeats is evaluated once.
-		gradients += steps * float64(min(b, h.Samples)+stepOverhead) / float64(len(s.space.grid))
+		gradients += steps * float64(b+stepOverhead) / float64(len(s.space.grid))
 	}
 	visits := min(float64(s.Trials()), float64(len(s.space.cells())))
 	return (visits*runs*gradients + float64(s.Trials())*(min(runs, stats.FirstRung)*gradients+futile)) * h.GradientSeconds
