@@ -64,8 +64,13 @@ func (s *Search) secondsLeft(finished int) float64 {
 		work := func(trials int) float64 { return 3*min(float64(trials), round) + float64(trials) }
 		left = time.Since(began).Seconds() / (work(finished) - work(s.firstTrial)) * (work(s.Trials()) - work(finished) + 2*round)
 	}
+	return s.boundedSeconds(left, cmp.Or(began, time.Now()))
+}
+
+// boundedSeconds rounds an estimate of the time left, which the study's time limit may cut short.
+func (s *Search) boundedSeconds(left float64, began time.Time) float64 {
 	if s.spec.Time > 0 {
-		left = min(left, (time.Duration(s.spec.Time) - time.Since(cmp.Or(began, time.Now()))).Seconds())
+		left = min(left, (time.Duration(s.spec.Time) - time.Since(began)).Seconds())
 	}
 	return text.Significant(max(left, 0), 2)
 }

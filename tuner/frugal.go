@@ -15,7 +15,6 @@ import (
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/stats"
-	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -116,10 +115,7 @@ func (f *frugal) secondsLeft() float64 {
 		return 0
 	}
 	left := time.Since(f.start).Seconds() / float64(ended) * float64(f.budget()-len(f.stored))
-	if f.spec.Time > 0 {
-		left = min(left, (time.Duration(f.spec.Time) - time.Since(f.start)).Seconds())
-	}
-	return text.Significant(max(left, 0), 2)
+	return f.boundedSeconds(left, f.start)
 }
 
 // read takes in the trials that have finished since the last call. The caller holds f.mu.
