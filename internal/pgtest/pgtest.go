@@ -32,13 +32,13 @@ func Start(tb testing.TB) *Server {
 	tb.Helper()
 	initdb := testenv.Program(tb, "initdb", "/usr/lib/postgresql/*/bin/initdb")
 	dir, err := os.MkdirTemp("", "pgtest") //nolint:usetesting // Another user cannot enter tb.TempDir.
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, os.RemoveAll(dir)) })
-	must(tb, os.Chmod(dir, 0o777))
-	must(tb, os.WriteFile(filepath.Join(dir, "password"), []byte(Password), 0o644))
+	testenv.Check(tb, err)
+	tb.Cleanup(func() { testenv.Check(tb, os.RemoveAll(dir)) })
+	testenv.Check(tb, os.Chmod(dir, 0o777))
+	testenv.Check(tb, os.WriteFile(filepath.Join(dir, "password"), []byte(Password), 0o644))
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(tb, err)
+	testenv.Check(tb, err)
 	port := listener.Addr().(*net.TCPAddr).Port
 	_, isBenchmark := tb.(*testing.B)
 	s := &Server{
@@ -46,19 +46,19 @@ func Start(tb testing.TB) *Server {
 		t:   tb, bin: filepath.Dir(initdb), dir: dir,
 		options: fmt.Sprintf("-p %d -h 127.0.0.1 -c unix_socket_directories= -c fsync=%t", port, isBenchmark),
 	}
-	must(tb, s.run("initdb", "--no-sync", "--no-locale", "-E", "UTF8", "-U", "critbatch", "--pwfile", "password", "--auth", "password"))
-	must(tb, listener.Close())
+	testenv.Check(tb, s.run("initdb", "--no-sync", "--no-locale", "-E", "UTF8", "-U", "critbatch", "--pwfile", "password", "--auth", "password"))
+	testenv.Check(tb, listener.Close())
 	tb.Cleanup(func() { _ = s.stop() }) // The test may have left it stopped.
 	s.Recover()
 	return s
 }
 
 // Crash stops the server without warning or checkpoint.
-func (s *Server) Crash() { must(s.t, s.stop()) }
+func (s *Server) Crash() { testenv.Check(s.t, s.stop()) }
 
 // Recover starts the server again after [Server.Crash].
 func (s *Server) Recover() {
-	must(s.t, s.run("pg_ctl", "start", "--wait", "--log", "log", "--options", s.options))
+	testenv.Check(s.t, s.run("pg_ctl", "start", "--wait", "--log", "log", "--options", s.options))
 }
 
 func (s *Server) stop() error { return s.run("pg_ctl", "stop", "--wait", "--mode", "immediate") }
@@ -75,13 +75,6 @@ func (s *Server) run(program string, args ...string) error {
 		return fmt.Errorf("%s: %w\n%s%s", program, err, output, log)
 	}
 	return nil
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // Each runs a test on a new SQLite file and on a new PostgreSQL server.
