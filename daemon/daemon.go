@@ -31,6 +31,7 @@ const DefaultAddress = "127.0.0.1:8642"
 const (
 	readTimeout     = 10 * time.Second
 	uploadTimeout   = 5 * time.Minute
+	stallTimeout    = 30 * time.Second // of an upload that sends nothing
 	requestTimeout  = 10 * time.Minute
 	idleTimeout     = 2 * time.Minute
 	shutdownTimeout = time.Second

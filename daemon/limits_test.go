@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
@@ -48,6 +51,45 @@ func TestStalledUploadsHoldUpNoOtherRequest(t *testing.T) {
 	}
 	f.submit("small", 3)
 	f.waitDone("small")
+}
+
+func TestStalledUploadLosesItsTurn(t *testing.T) {
+	t.Parallel()
+	db, err := Open(t.Context(), filepath.Join(t.TempDir(), "test.db"))
+	check(t, err)
+	defer db.Close()
+	d := &daemon{Local: db, uploads: newUploads(1 << 30)}
+	d.uploads.stallTimeout = time.Second
+	mux := http.NewServeMux()
+	d.addAPI(mux, "test")
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	post := func(body io.Reader) int { // Without a length, it is a large one.
+		response, err := http.Post(server.URL+"/api/v1/datasets", binaryType, struct{ io.Reader }{body})
+		if err != nil {
+			return 0
+		}
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+
+	body, feed := io.Pipe()
+	defer feed.Close()
+	stalled := make(chan int, 1)
+	go func() { stalled <- post(body) }()
+	_, err = io.WriteString(feed, scalars)
+	check(t, err)
+	select {
+	case status := <-stalled:
+		if status != http.StatusServiceUnavailable {
+			t.Errorf("the stalled upload got %d", status)
+		}
+	case <-time.After(uploadTimeout / 2):
+		t.Fatal("the stalled upload still has its turn")
+	}
+	if status := post(strings.NewReader(scalars)); status != http.StatusCreated {
+		t.Errorf("the next upload got %d", status)
+	}
 }
 
 func TestListIsPaged(t *testing.T) {

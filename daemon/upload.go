@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -32,14 +33,18 @@ const (
 // known beforehand, so each is tried as a small one, and otherwise waits its turn as a large one.
 type uploads struct {
 	maxNumbers   int
+	stallTimeout time.Duration
 	smallBodies  *semaphore.Weighted // by their bytes
 	small, large *semaphore.Weighted // turns to decode and store
 }
 
 func newUploads(memory int64) *uploads {
 	return &uploads{
-		maxNumbers:  int(min(maxUploadNumbers, max(memory/decodingBytes, smallNumbers))),
-		smallBodies: semaphore.NewWeighted(16 * smallBody), small: semaphore.NewWeighted(2), large: semaphore.NewWeighted(1),
+		maxNumbers:   int(min(maxUploadNumbers, max(memory/decodingBytes, smallNumbers))),
+		stallTimeout: stallTimeout,
+		smallBodies:  semaphore.NewWeighted(16 * smallBody),
+		small:        semaphore.NewWeighted(2),
+		large:        semaphore.NewWeighted(1),
 	}
 }
 
@@ -85,16 +90,30 @@ type upload struct {
 	DropInvalid bool    `query:"drop_invalid"`
 	Shrink      float64 `query:"shrink"`
 
-	content io.Reader
-	length  int64
+	request  *http.Request
+	response http.ResponseWriter
 }
 
 // Resolve takes the body as a stream. As a field, huma would make a copy of it.
 func (in *upload) Resolve(ctx huma.Context) []error {
-	r, w := humago.Unwrap(ctx)
-	in.content, in.length = http.MaxBytesReader(w, r.Body, maxUpload), r.ContentLength
-	_ = ctx.SetReadDeadline(time.Now().Add(uploadTimeout)) // Failing that, the server's shorter one holds.
+	in.request, in.response = humago.Unwrap(ctx)
 	return nil
+}
+
+// A timedBody fails once its client stalls, because other uploads wait for it. Its
+// time-outs run from the first read, so waiting for a turn does not use them up.
+type timedBody struct {
+	body       io.Reader
+	controller *http.ResponseController
+	stall      time.Duration
+	start      time.Time
+}
+
+func (b *timedBody) Read(p []byte) (int, error) {
+	b.start = cmp.Or(b.start, time.Now())
+	timeout := min(b.stall, uploadTimeout-time.Since(b.start))
+	_ = b.controller.SetReadDeadline(time.Now().Add(timeout)) // Failing that, the server's shorter one holds.
+	return b.body.Read(p)
 }
 
 type storedDataset struct {
@@ -108,7 +127,12 @@ type storedDataset struct {
 
 func (d *daemon) upload(ctx context.Context, in *upload) (out body[storedDataset], err error) {
 	options := dataset.Options{Manifold: in.Manifold, Var: in.Var, Layout: in.Layout, DropInvalid: in.DropInvalid, Shrink: in.Shrink}
-	err = d.uploads.admit(ctx, in.content, in.length, func(content io.Reader, numbers int) error {
+	content := &timedBody{
+		body:       http.MaxBytesReader(in.response, in.request.Body, maxUpload),
+		controller: http.NewResponseController(in.response),
+		stall:      d.uploads.stallTimeout,
+	}
+	err = d.uploads.admit(ctx, content, in.request.ContentLength, func(content io.Reader, numbers int) error {
 		set, err := dataset.ReadLimited(ctx, content, in.Name, options, numbers)
 		if err != nil {
 			return err
