@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"reflect"
 	"sync"
@@ -27,7 +26,7 @@ func (d *daemon) addAPI(mux *http.ServeMux, version string) {
 	config.DocsPath, config.SchemasPath = "", "" // The viewer would load scripts from another site.
 	config.CreateHooks = nil                     // They would add a $schema key to every answer.
 	config.RejectUnknownQueryParameters = true
-	config.Transformers = []huma.Transformer{spellOutCauses}
+	config.Transformers = []huma.Transformer{appendCauses}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tuner.Range](), reflect.TypeFor[rangeSchema]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[submission](), reflect.TypeFor[tuner.Spec]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tuner.Duration](), reflect.TypeFor[string]())
@@ -102,16 +101,6 @@ func route[In, Out any](d *daemon, api huma.API, handle func(context.Context, *I
 		}
 		return &out, nil
 	})
-}
-
-// spellOutCauses puts in an error's detail what huma only lists beside it.
-func spellOutCauses(_ huma.Context, _ string, response any) (any, error) {
-	if problem, ok := response.(*huma.ErrorModel); ok {
-		for _, cause := range problem.Errors {
-			problem.Detail += fmt.Sprintf("; %s: %s", cause.Location, cause.Message)
-		}
-	}
-	return response, nil
 }
 
 // rangeSchema describes [tuner.Range] in the OpenAPI document.

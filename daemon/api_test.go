@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/compare"
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
@@ -164,8 +165,8 @@ func TestOpenAPIDocument(t *testing.T) {
 			Schemas map[string]struct{ Properties map[string]any }
 		}
 	}](new(fixture).start(t), "GET /api/v1/openapi.json", "")
-	for key := range specFields(new(tuner.Spec)) {
-		if document.Components.Schemas["Spec"].Properties[key] == nil {
+	for key := range studyFields(new(compare.Plan), new(configured)) {
+		if key != "workers" && document.Components.Schemas["Spec"].Properties[key] == nil {
 			t.Errorf("the config has the key %s, and the API does not", key)
 		}
 	}

@@ -6,11 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/rs/zerolog"
 
@@ -28,10 +24,12 @@ var demo []byte
 // A Config is a list of studies that a daemon creates.
 type Config struct {
 	path    string
+	dir     string // the file's folder, as an absolute path
 	studies []configured
-	demo    bool // nobody asked for these studies, so they give way to the store's
+	demo    bool // a rejected demo study is skipped, not reported as an error
 }
 
+// A configured is one study of a config.
 type configured struct {
 	spec    tuner.Spec
 	paths   paths
@@ -63,24 +61,11 @@ func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err 
 		return nil, err
 	}
 	outcomes, err := c.each(ctx, func(study configured) error {
-		if study.spec.IsProgram() {
-			request, err := c.request(study)
-			if err != nil {
-				return err
-			}
-			return runner.Check(ctx, s, request)
-		}
-		set, data, err := c.load(ctx, s, study)
-		if err != nil {
-			return err
-		} else if set == nil {
-			return runner.Check(ctx, s, runner.Request{Spec: study.spec, Data: data})
-		}
-		problem, err := objective.NewCentroid(ctx, set.Manifold(), set.Points, objective.SolveOptions{})
+		request, err := c.solvedRequest(ctx, s, study)
 		if err != nil {
 			return err
 		}
-		return runner.Check(ctx, s, runner.Request{Spec: study.spec, Data: store.Describe(set), Problem: problem})
+		return runner.Check(ctx, s, request)
 	})
 	for _, outcome := range outcomes {
 		if outcome.rejection != nil {
@@ -90,28 +75,35 @@ func (c Config) Check(ctx context.Context, dsn string) (rejections []error, err 
 	return rejections, err
 }
 
-// apply submits the config's studies. It reads data that several of them name only once.
-// It adds their commands to programs.
+// solvedRequest returns a study's request with its problem, and stores nothing. The store may be nil.
+func (c Config) solvedRequest(ctx context.Context, s *store.Store, study configured) (runner.Request, error) {
+	if study.spec.IsProgram() {
+		return c.programRequest(study)
+	}
+	request, files := runner.Request{Spec: study.spec}, c.expand(study.paths)
+	if hash, ok := storedCopy(ctx, s, study.spec.Name, files); ok {
+		request.Data.Hash = hash
+		return request, nil
+	}
+	set, err := dataset.LoadAll(ctx, files, study.spec.Options, nil)
+	if err != nil {
+		return request, err
+	}
+	request.Data = store.Describe(set)
+	request.Problem, err = objective.NewCentroid(ctx, set.Manifold(), set.Points, objective.SolveOptions{})
+	return request, err
+}
+
+// apply submits the config's studies, and adds their commands to programs.
 func (c Config) apply(ctx context.Context, local *Local, programs map[string]runner.Program) ([]outcome, error) {
-	read := map[string]store.Data{}
-	return c.each(ctx, func(study configured) (err error) {
+	loaded := map[string]store.Data{}
+	return c.each(ctx, func(study configured) error {
 		if study.spec.IsProgram() {
 			return c.submitProgram(ctx, local, study, programs)
 		}
-		source := fmt.Sprintf("%q %#v", study.paths, study.spec.Options)
-		data, ok := read[source]
-		if !ok {
-			var set *dataset.Set
-			if set, data, err = c.load(ctx, local.store, study); set != nil {
-				data, err = local.store.PutDataset(ctx, set)
-			} else if err == nil {
-				data, err = local.store.Data(ctx, data.Hash)
-			}
-			if err != nil {
-				return err
-			} else if set != nil {
-				read[source] = data
-			}
+		data, err := c.storeData(ctx, local.store, study, loaded)
+		if err != nil {
+			return err
 		}
 		defer local.onChange()
 		_, err = runner.Submit(ctx, local.store, runner.Request{Spec: study.spec, Data: data, Standing: true})
@@ -119,7 +111,7 @@ func (c Config) apply(ctx context.Context, local *Local, programs map[string]run
 	})
 }
 
-// An outcome says whether a study was rejected. One without a name is called by its place.
+// An outcome says whether a study was rejected. One without a name is called by its file and line.
 type outcome struct {
 	study     string
 	rejection error
@@ -142,47 +134,4 @@ func (c Config) each(ctx context.Context, try func(configured) error) (outcomes 
 		}
 	}
 	return outcomes, nil
-}
-
-// load reads a study's data. If a file is gone, it gives only the hash of the stored copy.
-// The store may be nil.
-func (c Config) load(ctx context.Context, s *store.Store, study configured) (*dataset.Set, store.Data, error) {
-	files, err := c.expand(study.paths)
-	if err != nil {
-		return nil, store.Data{}, err
-	}
-	if gone := slices.IndexFunc(files, isMissing); gone >= 0 && study.spec.Name != "" && s != nil {
-		if stored, err := s.Spec(ctx, study.spec.Name); err == nil {
-			zerolog.Ctx(ctx).Warn().Str("study", study.spec.Name).Str("data", files[gone]).Msg("the data file is gone; using the stored copy")
-			return nil, store.Data{Shape: store.Shape{Hash: stored.Data}}, nil
-		}
-	}
-	set, err := dataset.LoadAll(ctx, files, study.spec.Options, nil)
-	return set, store.Data{}, err
-}
-
-// literally escapes the characters that mean something in a pattern.
-var literally = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
-// expand returns absolute paths, which work from any folder. A path that names no file
-// is a pattern, and stays as it is if nothing matches.
-func (c Config) expand(paths []string) (files []string, err error) {
-	dir, err := filepath.Abs(filepath.Dir(c.path))
-	for _, path := range paths {
-		pattern := path
-		if !filepath.IsAbs(path) {
-			path, pattern = filepath.Join(dir, path), filepath.Join(literally.Replace(dir), path)
-		}
-		if matches, _ := filepath.Glob(pattern); len(matches) > 0 && isMissing(path) {
-			files = append(files, matches...)
-		} else {
-			files = append(files, path)
-		}
-	}
-	return files, err
-}
-
-func isMissing(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }

@@ -5,10 +5,7 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"errors"
-	"log"
 	"net"
-	"net/http"
 	"os"
 	"runtime"
 	"sync/atomic"
@@ -18,23 +15,9 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/metrics"
 	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/runner"
-)
-
-// DefaultAddress is where a daemon listens unless told otherwise.
-const DefaultAddress = "127.0.0.1:8642"
-
-// Time-outs of the HTTP server.
-const (
-	readTimeout     = 10 * time.Second
-	uploadTimeout   = 5 * time.Minute
-	stallTimeout    = 30 * time.Second // of an upload that sends nothing
-	requestTimeout  = 10 * time.Minute
-	idleTimeout     = 2 * time.Minute
-	shutdownTimeout = time.Second
 )
 
 // Options configure a daemon. The zero value is silent and uses every core.
@@ -60,21 +43,6 @@ type daemon struct {
 	health     *health
 	uploads    *uploads
 	configured atomic.Bool // the config has been applied once
-}
-
-// Listen is [net.Listen] with errors that say what to do.
-func Listen(address string) (net.Listener, error) {
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return nil, invalid.Errorf("cannot listen on %q: give HOST:PORT, such as %s", address, DefaultAddress)
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		if op, ok := errors.AsType[*net.OpError](err); ok {
-			err = op.Err
-		}
-		return nil, invalid.Errorf("cannot listen on %s (%w): stop whatever uses the port, or choose another address with `listen`", address, err)
-	}
-	return listener, nil
 }
 
 // Serve runs the studies of a database and answers requests on the listener. When
@@ -106,18 +74,7 @@ func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) err
 
 	policy := newPolicy(listener.Addr(), o.Token)
 	group, running := errgroup.WithContext(ctx)
-	server := &http.Server{
-		Handler:        policy.protect(d.routes(o.Version, policy)),
-		ReadTimeout:    readTimeout,
-		WriteTimeout:   requestTimeout,
-		IdleTimeout:    idleTimeout,
-		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       log.New(o.Log, "", 0),
-		BaseContext:    func(net.Listener) context.Context { return running },
-		ConnContext: func(ctx context.Context, c net.Conn) context.Context {
-			return o.Log.With().Stringer("client", c.RemoteAddr()).Logger().WithContext(ctx)
-		},
-	}
+	server := newServer(running, policy.protect(d.routes(o.Version, policy)), o.Log)
 	o.Log.Info().Str("url", "http://"+listener.Addr().String()).Stringer("access", policy).
 		Stringer("db", db).Int("workers", workers).Int64("memory_mib", o.Memory>>20).Msg("listening")
 
@@ -140,21 +97,16 @@ func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) err
 	return nil
 }
 
-// everySecond returns a task that repeats a chore until its context ends.
-func (d *daemon) everySecond(chore func(context.Context) error) func(context.Context) {
+// everySecond returns a function that repeats task until its context ends.
+func (d *daemon) everySecond(task func(context.Context) error) func(context.Context) {
 	return func(ctx context.Context) {
-		for again := true; again; again = parallel.Sleep(ctx, time.Second) == nil {
-			if err := chore(ctx); err != nil && ctx.Err() == nil {
+		for {
+			if err := task(ctx); err != nil && ctx.Err() == nil {
 				d.health.failed(err)
 			}
+			if parallel.Sleep(ctx, time.Second) != nil {
+				return
+			}
 		}
-	}
-}
-
-func shutDown(server *http.Server) {
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
-	defer cancel()
-	if server.Shutdown(ctx) != nil {
-		_ = server.Close() // Whoever is still connected has had their time.
 	}
 }

@@ -45,7 +45,7 @@ func (d *daemon) download(name string, write func(context.Context, io.Writer) er
 		case err == nil:
 		case file.begun:
 			d.log.Warn().Err(err).Str("file", name).Msg("a download was cut short")
-			panic(http.ErrAbortHandler) // A clean end would pass for the whole file.
+			panic(http.ErrAbortHandler) // After a clean end, the client would take the file for complete.
 		default:
 			failure := d.explain(r.Context(), err)
 			writeProblem(w, failure.GetStatus(), failure.Error())

@@ -113,7 +113,7 @@ func (d *daemon) cancel(ctx context.Context, in *named) (body[Summary], error) {
 }
 
 func (d *daemon) delete(ctx context.Context, in *named) (struct{}, error) {
-	return struct{}{}, d.unlist(ctx, in.Name) // The daemon sweeps in the background.
+	return struct{}{}, d.markDeleted(ctx, in.Name) // The daemon purges its trials in the background.
 }
 
 type pageRequest struct {

@@ -2,7 +2,10 @@ package daemon
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -43,4 +46,16 @@ func (h *health) probe(ctx context.Context) error {
 	h.metrics.SetStoreUp(true)
 	h.log.Info().Msg("the database works again")
 	return nil
+}
+
+const probeTimeout = 2 * time.Second
+
+func (d *daemon) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	if !d.configured.Load() || !d.health.ok(ctx) {
+		writeProblem(w, http.StatusServiceUnavailable, "the daemon is starting, or its database is failing: see its log")
+		return
+	}
+	fmt.Fprintln(w, "ready")
 }

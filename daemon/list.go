@@ -27,7 +27,11 @@ type Summary struct {
 }
 
 func summarise(b store.Brief) Summary {
-	return Summary{b.Study, b.State, b.Data, b.Created, b.Trials, b.Budget, b.SecondsLeft, b.Epsilon, b.CriticalBatchSize, float64(b.KneeBatchSize), b.Error}
+	return Summary{
+		Study: b.Study, State: b.State, Data: b.Data, Created: b.Created, Error: b.Error,
+		Trials: b.Trials, Budget: b.Budget, SecondsLeft: b.SecondsLeft,
+		Epsilon: b.Epsilon, CriticalBatchSize: b.CriticalBatchSize, KneeBatchSize: b.KneeBatchSize,
+	}
 }
 
 func (l *Local) summary(ctx context.Context, name string) (Summary, error) {
@@ -77,8 +81,9 @@ func allPages(read func(before int) (studyPage, error)) (all []Summary, err erro
 	for before := 0; ; {
 		page, err := read(before)
 		all = append(page.Studies, all...)
-		if before = page.Next; before == 0 || err != nil {
+		if page.Next == 0 || err != nil {
 			return all, err
 		}
+		before = page.Next
 	}
 }

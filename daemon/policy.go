@@ -3,15 +3,12 @@ package daemon
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/json"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/danielgtaylor/huma/v2"
 )
 
 // openPaths never need the token: probes and Prometheus have none.
@@ -45,7 +42,7 @@ func (p policy) protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		status, reason := p.judge(r)
+		status, reason := p.authorize(r)
 		if status == http.StatusOK {
 			next.ServeHTTP(w, r)
 			return
@@ -58,14 +55,7 @@ func (p policy) protect(next http.Handler) http.Handler {
 	})
 }
 
-// writeProblem answers with an error in the form that the API's own have.
-func writeProblem(w http.ResponseWriter, status int, detail string) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail)) // The client may have gone.
-}
-
-func (p policy) judge(r *http.Request) (status int, reason string) {
+func (p policy) authorize(r *http.Request) (status int, reason string) {
 	writes := r.Method != http.MethodGet && r.Method != http.MethodHead
 	switch {
 	case p.crossOrigin.Check(r) != nil:

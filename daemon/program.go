@@ -3,9 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"path/filepath"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/critbatch/critbatch/internal/invalid"
 	"github.com/critbatch/critbatch/internal/runner"
@@ -20,16 +17,6 @@ func validateSubmitted(spec tuner.Spec) error {
 	return spec.Validate()
 }
 
-// words is a command in YAML, where a bare {alpha} would be a mapping.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	if node.Decode((*[]string)(w)) != nil || len(*w) == 0 || len(*w) != len(node.Content) {
-		return invalid.Errorf(`give a list of words, with quotes round each placeholder, such as [python, train.py, --lr, "{alpha}"]`)
-	}
-	return nil
-}
-
 func (c configured) validateProgram() error {
 	switch {
 	case c.spec.IsProgram() && c.paths != nil:
@@ -40,17 +27,13 @@ func (c configured) validateProgram() error {
 	return nil
 }
 
-// request returns that of a study with a command, which runs in the config's folder.
-func (c Config) request(study configured) (runner.Request, error) {
-	dir, err := filepath.Abs(filepath.Dir(c.path))
-	if err != nil {
-		return runner.Request{}, err
-	}
-	return runner.Program{Spec: study.spec, Dir: dir, Workers: study.workers}.Request()
+// programRequest returns the request of a study with a command, which runs in the config's folder.
+func (c Config) programRequest(study configured) (runner.Request, error) {
+	return runner.Program{Spec: study.spec, Dir: c.dir, Workers: study.workers}.Request()
 }
 
 func (c Config) submitProgram(ctx context.Context, local *Local, study configured, programs map[string]runner.Program) error {
-	request, err := c.request(study)
+	request, err := c.programRequest(study)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,8 @@ func (d *daemon) followConfig(ctx context.Context, worker *store.Worker, r *runn
 		case <-ctx.Done():
 			return
 		}
-		if unparsed = nil; config.demo || config.path == "" {
+		unparsed = nil
+		if config.demo || config.path == "" {
 			continue
 		}
 		if reloaded, err := LoadConfig(config.path); err == nil {
@@ -50,7 +51,8 @@ func (d *daemon) reportConfig(ctx context.Context, worker *store.Worker, outcome
 	rejected := map[string]bool{}
 	for _, o := range outcomes {
 		// The unnamed studies of a comparison share their place.
-		if rejected[o.study] = rejected[o.study] || o.rejection != nil; o.rejection != nil {
+		rejected[o.study] = rejected[o.study] || o.rejection != nil
+		if o.rejection != nil {
 			d.log.Error().Err(o.rejection).Str("study", o.study).Msg("rejected from the config")
 			rejections = append(rejections, store.Rejection{Study: o.study, Reason: o.rejection.Error()})
 		}

@@ -1,21 +1,9 @@
 package daemon
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"time"
-
-	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/critbatch/critbatch/internal/invalid"
-	"github.com/critbatch/critbatch/internal/store"
-	"github.com/critbatch/critbatch/objective"
-	"github.com/critbatch/critbatch/objective/dataset"
 )
-
-const probeTimeout = 2 * time.Second
 
 func (d *daemon) routes(version string, p policy) http.Handler {
 	mux := http.NewServeMux()
@@ -47,39 +35,3 @@ func (u *unrouted) WriteHeader(status int) {
 }
 
 func (*unrouted) Write(text []byte) (int, error) { return len(text), nil }
-
-func (d *daemon) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
-	defer cancel()
-	if !d.configured.Load() || !d.health.ok(ctx) {
-		writeProblem(w, http.StatusServiceUnavailable, "the daemon is starting, or its database is failing: see its log")
-		return
-	}
-	fmt.Fprintln(w, "ready")
-}
-
-// isBadInput reports whether err would come again until the request or the data is changed.
-func isBadInput(err error) bool { return invalid.Is(err) || errors.Is(err, objective.ErrNotConverged) }
-
-// explain turns an error into a response. What is not the client's fault goes
-// to the log, not to the client.
-func (d *daemon) explain(ctx context.Context, err error) huma.StatusError {
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, store.ErrConflict):
-		return huma.Error409Conflict(err.Error())
-	case errors.Is(err, store.ErrFull):
-		return huma.Error429TooManyRequests(err.Error())
-	case errors.As(err, new(*http.MaxBytesError)):
-		return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over the limit of %d bytes. %s", maxUpload, submitDirectly))
-	case errors.Is(err, dataset.ErrTooLarge):
-		return huma.NewError(http.StatusRequestEntityTooLarge, fmt.Sprintf("%v. %s", err, submitDirectly))
-	case isBadInput(err):
-		return huma.Error422UnprocessableEntity(err.Error())
-	case ctx.Err() != nil:
-		return huma.Error503ServiceUnavailable("the request ran out of time, or the daemon is stopping")
-	}
-	d.health.failed(err)
-	return huma.Error503ServiceUnavailable("the daemon's database is failing: see its log, and try again")
-}

@@ -156,14 +156,14 @@ func (l *Local) Cancel(ctx context.Context, name string) (Summary, error) {
 
 // Delete implements [Service].
 func (l *Local) Delete(ctx context.Context, name string) error {
-	if err := l.unlist(ctx, name); err != nil {
+	if err := l.markDeleted(ctx, name); err != nil {
 		return err
 	}
 	return l.store.Sweep(ctx)
 }
 
-// unlist is Delete without waiting for the trials to be removed.
-func (l *Local) unlist(ctx context.Context, name string) error {
+// markDeleted is Delete without waiting for the trials to be removed.
+func (l *Local) markDeleted(ctx context.Context, name string) error {
 	err := l.store.Delete(ctx, name)
 	if err == nil {
 		l.changed(ctx, "delete", name)

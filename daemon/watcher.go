@@ -39,29 +39,20 @@ func (w *watcher) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	previous := w.shown
-	w.shown = make(map[string]store.Study, len(studies))
-	for name := range previous {
+	for name := range w.shown {
 		gone[name] = true
 	}
+	shown := make(map[string]store.Study, len(studies))
 	for _, study := range studies {
-		before := previous[study.Name]
-		if delete(gone, study.Name); study != before {
-			if previous != nil {
-				w.logChange(before, study)
-			}
-			if before.ID != study.ID && before.ID != 0 { // deleted and made again
-				w.metrics.Forget(study.Name)
-			}
-			if !w.show(ctx, study.Name, w.detailed[study.Name]) {
-				study.Revision = -1 // so that it is read again
-			}
+		delete(gone, study.Name)
+		if study != w.shown[study.Name] && !w.update(ctx, study) {
+			study.Revision = -1 // so that it is read again
 		}
-		w.shown[study.Name] = study
+		shown[study.Name] = study
 	}
 	for name := range gone {
 		w.metrics.Forget(name)
-		if _, known := previous[name]; known {
+		if _, known := w.shown[name]; known {
 			w.log.Info().Str("study", name).Msg("study deleted")
 		}
 	}
@@ -69,8 +60,20 @@ func (w *watcher) refresh(ctx context.Context) error {
 	for _, name := range w.metrics.SelectDetailed() {
 		detailed[name] = w.detailed[name] || w.show(ctx, name, true)
 	}
-	w.detailed = detailed
+	w.shown, w.detailed = shown, detailed
 	return nil
+}
+
+// update logs and shows a study that has changed, and reports whether it could be read.
+func (w *watcher) update(ctx context.Context, study store.Study) bool {
+	before, known := w.shown[study.Name]
+	if w.shown != nil {
+		w.logChange(before, study)
+	}
+	if known && before.ID != study.ID { // deleted and made again
+		w.metrics.Forget(study.Name)
+	}
+	return w.show(ctx, study.Name, w.detailed[study.Name])
 }
 
 func (w *watcher) logChange(before, study store.Study) {

@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
-	"reflect"
+	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -40,7 +38,8 @@ func parseConfig(path string, text []byte) (Config, error) {
 	} else if err != nil {
 		return Config{}, invalid.Errorf("%s: %s", path, strings.Join(strings.Fields(err.Error()), " "))
 	}
-	return Config{path: path, studies: studies}, nil
+	dir, err := filepath.Abs(filepath.Dir(path))
+	return Config{path: path, dir: dir, studies: studies}, err
 }
 
 func parseStudies(text []byte) (studies []configured, err error) {
@@ -125,8 +124,7 @@ func parseEntry(node *yaml.Node) (specs []tuner.Spec, shared configured, err err
 		return nil, shared, err
 	}
 	var plan compare.Plan
-	fields := planFields(&plan)
-	fields["data"], fields["command"], fields["workers"] = &shared.paths, (*words)(&plan.Command), &shared.workers
+	fields := studyFields(&plan, &shared)
 	for _, s := range settings {
 		field, known := fields[s.key.Value]
 		if !known {
@@ -142,75 +140,4 @@ func parseEntry(node *yaml.Node) (specs []tuner.Spec, shared configured, err err
 		return nil, shared, lineError{node.Line, err}
 	}
 	return specs, shared, nil
-}
-
-// paths is one path or a list of them.
-type paths []string
-
-func (p *paths) UnmarshalYAML(node *yaml.Node) error {
-	items := []*yaml.Node{node}
-	if node.Kind == yaml.SequenceNode && len(node.Content) > 0 {
-		items = node.Content
-	}
-	for _, item := range items {
-		var path string
-		if item.Decode(&path) != nil || path == "" {
-			return invalid.Errorf("give a path, or a list of paths with none empty")
-		}
-		*p = append(*p, path)
-	}
-	return nil
-}
-
-// specFields returns pointers to a spec's fields, by key.
-func specFields(spec *tuner.Spec) map[string]any {
-	fields, v := map[string]any{}, reflect.ValueOf(spec).Elem()
-	for _, field := range reflect.VisibleFields(v.Type()) {
-		if key, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); key != "" {
-			fields[key] = v.FieldByIndex(field.Index).Addr().Interface()
-		}
-	}
-	return fields
-}
-
-func setField(field any, value *yaml.Node) error {
-	if value.Kind == yaml.ScalarNode && value.Value == "" {
-		// An unfilled template must not become a study of the built-in data.
-		return errors.New("the value is missing: give one, or write null for the default")
-	}
-	switch field := field.(type) {
-	case *targets:
-		return field.set(value)
-	case *string, *paths, *words:
-	default:
-		if value.Kind == yaml.ScalarNode {
-			value = &yaml.Node{Kind: yaml.ScalarNode, Value: value.Value} // Templates quote numbers too.
-		}
-	}
-	want, fits := "a single value", true
-	switch field := field.(type) {
-	case *[]string:
-		if want = "a list of names"; value.ShortTag() == "!!str" { // as the flag takes it
-			*field = strings.FieldsFunc(value.Value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-			return nil
-		}
-	case *tuner.Range:
-		want, fits = "a number or LO:HI without a space, such as 16:512", value.Kind == yaml.ScalarNode
-	case *int, *uint64:
-		var number float64 // The library would drop a fraction.
-		want, fits = "a whole number, such as 500", value.Decode(&number) == nil && number == math.Trunc(number)
-	case *float64:
-		want = "a number, such as 0.25"
-	case *bool:
-		want = "true or false"
-	}
-	if fits {
-		if err := value.Decode(field); err == nil || invalid.Is(err) {
-			return err
-		}
-	}
-	if value.Kind == yaml.ScalarNode {
-		return fmt.Errorf("%.80q is not %s", value.Value, want)
-	}
-	return fmt.Errorf("give %s", want)
 }
