@@ -29,7 +29,8 @@ func (t Table) chart(label string, quantity func(Row) float64) chart.Chart {
 		line := chart.Series{Name: m.Name, Palette: i + 1, Markers: true}
 		wins := chart.Series{Role: "cheapest at its target", Palette: i + 1, Rings: true}
 		for _, r := range m.Rows {
-			if add(&line, r); r.Ratio == 1 {
+			add(&line, r)
+			if r.Ratio == 1 {
 				add(&wins, r)
 			}
 		}

@@ -53,7 +53,8 @@ func New(answers []tuner.Answer) (Table, error) {
 	}
 	rows := make([]Row, len(answers))
 	for i, a := range answers {
-		if rows[i] = (Row{Answer: a, Label: label(a, answers)}); a.Holds() {
+		rows[i] = Row{Answer: a, Label: label(a, answers)}
+		if a.Holds() {
 			rows[i].Least = a.Cost(*a.Best)
 		}
 	}

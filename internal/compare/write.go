@@ -157,11 +157,11 @@ func (t Table) WriteCSV(w io.Writer) error {
 }
 
 func (e *Exponent) cells() []string {
-	cells := make([]string, 3)
-	if e != nil {
-		if cells[0] = columns.Number(e.Value, true); e.CI != nil {
-			cells[1], cells[2] = columns.Number(e.CI[0], true), columns.Number(e.CI[1], true)
-		}
+	switch {
+	case e == nil:
+		return []string{"", "", ""}
+	case e.CI == nil:
+		return []string{columns.Number(e.Value, true), "", ""}
 	}
-	return cells
+	return []string{columns.Number(e.Value, true), columns.Number(e.CI[0], true), columns.Number(e.CI[1], true)}
 }

@@ -65,20 +65,24 @@ func collectAnswer(out gauges, a tuner.Answer) {
 		out.setMeasured(frontierSFO, p.SFO, p.Schedule, strconv.Itoa(p.BatchSize))
 	}
 	for _, c := range a.Curves {
-		losses := map[int]float64{}
-		for i, step := range c.Steps {
-			if step > 0 {
-				losses[tuner.CurveStep(step)] = c.Loss[i] // Curves share their steps, since each is a stored series.
-			}
+		collectCurve(out, c)
+	}
+}
+
+func collectCurve(out gauges, c tuner.Curve) {
+	losses := map[int]float64{}
+	for i, step := range c.Steps {
+		if step > 0 {
+			losses[tuner.CurveStep(step)] = c.Loss[i] // Curves share their steps, since each is a stored series.
 		}
-		for step, loss := range losses {
-			out.set(bestLoss, loss, c.Schedule, strconv.Itoa(step))
-		}
-		if b := c.Band; b != nil {
-			for line, losses := range map[string][]float64{"low": b.Low, "median": b.Median, "high": b.High} {
-				for i, step := range b.Steps {
-					out.set(bandLoss, losses[i], line, strconv.Itoa(step))
-				}
+	}
+	for step, loss := range losses {
+		out.set(bestLoss, loss, c.Schedule, strconv.Itoa(step))
+	}
+	if b := c.Band; b != nil {
+		for line, losses := range map[string][]float64{"low": b.Low, "median": b.Median, "high": b.High} {
+			for i, step := range b.Steps {
+				out.set(bandLoss, losses[i], line, strconv.Itoa(step))
 			}
 		}
 	}

@@ -179,7 +179,8 @@ func (m *Metrics) snapshot() []study {
 	defer m.mu.Unlock()
 	copies := make([]study, len(m.studies))
 	for i, s := range m.ranked() {
-		if copies[i] = *s; i < MaxDetailed {
+		copies[i] = *s
+		if i < MaxDetailed {
 			copies[i].latest = slices.Clone(s.latest)
 		} else {
 			copies[i].dropDetails()

@@ -10,15 +10,15 @@ import (
 	"github.com/critbatch/critbatch/internal/text"
 )
 
-// longestLine is where a line is cut into pieces.
-const longestLine = 32 << 10
+// maxLineLength is where a line is cut into pieces.
+const maxLineLength = 32 << 10
 
 // scanLines is a [bufio.SplitFunc]. A progress bar ends its lines with a carriage return.
 func scanLines(data []byte, atEOF bool) (advance int, line []byte, _ error) {
 	if i := bytes.IndexAny(data, "\r\n"); i >= 0 {
 		return i + 1, data[:i], nil
 	}
-	if len(data) >= longestLine { // Cut between words, or a loss could lose its last digits.
+	if len(data) >= maxLineLength { // Cut between words, or a loss could lose its last digits.
 		if i := bytes.LastIndexByte(data, ' '); i >= 0 {
 			return i + 1, data[:i], nil
 		}
@@ -34,8 +34,8 @@ var (
 	setting = regexp.MustCompile(`(?i)(?:^|[^\w./-])(step|loss) *= *(?:tensor\()?([-+]?(?:nan|inf|(?:\d+(?:,\d+)*\.?\d*|\.\d+)(?:e[-+]?\d+)?))`)
 )
 
-// mostSteps keeps steps times batch size within an int64.
-const mostSteps = math.MaxInt32
+// maxSteps keeps steps times batch size within an int64.
+const maxSteps = math.MaxInt32
 
 // parse reads a line that holds step=K and loss=V. A number with a comma in it is ambiguous, and is not read.
 func parse(line []byte) (step int, loss float64, ok bool) {
@@ -54,7 +54,7 @@ func parse(line []byte) (step int, loss float64, ok bool) {
 	}
 	k, hasStep := values["step"]
 	loss, hasLoss := values["loss"]
-	if !hasStep || !hasLoss || !(k >= 0 && k <= mostSteps) || k != math.Trunc(k) {
+	if !hasStep || !hasLoss || !(k >= 0 && k <= maxSteps) || k != math.Trunc(k) {
 		return 0, 0, false
 	}
 	return int(k), loss, true

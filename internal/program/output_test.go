@@ -35,7 +35,7 @@ func TestParse(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("step=3 loss=tensor(0.5)"))
 	f.Fuzz(func(t *testing.T, line []byte) {
-		if step, _, ok := parse(line); ok && (step < 0 || step > mostSteps) {
+		if step, _, ok := parse(line); ok && (step < 0 || step > maxSteps) {
 			t.Errorf("step %d", step)
 		}
 	})

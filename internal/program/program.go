@@ -57,10 +57,12 @@ func (r Run) Follow(ctx context.Context, report func(step int, loss float64) (st
 	var last tail
 	furthest, stopped := -1, false
 	lines := bufio.NewScanner(output)
-	for lines.Split(scanLines); !stopped && lines.Scan(); {
+	lines.Split(scanLines)
+	for !stopped && lines.Scan() {
 		last.add(lines.Bytes())
 		if step, loss, ok := parse(lines.Bytes()); ok && running.Err() == nil {
-			if stopped = report(step, loss); step > furthest {
+			stopped = report(step, loss)
+			if step > furthest {
 				furthest = step
 				hung.Reset(timeout)
 			}

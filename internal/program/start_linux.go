@@ -37,11 +37,11 @@ func start(ctx context.Context, r Run, output *os.File) (wait func() error, err 
 	cmd := exec.CommandContext(ctx, "/proc/self/exe", r.Command...)
 	cmd.Args[0], cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = supervisor, r.Dir, environment(), output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is for this process to act on.
-	lifeline, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	cmd.Cancel = lifeline.Close
+	cmd.Cancel = stdin.Close
 	return func() error {
 		err := cmd.Wait()
 		if status := cmd.ProcessState.ExitCode(); status == bySignal+int(unix.SIGKILL) {
@@ -77,7 +77,7 @@ func supervise(command []string) (status int) {
 	case status = <-exited:
 	}
 	_ = unix.Kill(-cmd.Process.Pid, unix.SIGTERM) // The group may be empty.
-	asked := map[int]bool{}
+	signalled := map[int]bool{}
 	for since := time.Now(); ; {
 		select {
 		case <-gone:
@@ -88,8 +88,9 @@ func supervise(command []string) (status int) {
 		for _, pid := range children() {
 			if group, _ := unix.Getpgid(pid); time.Since(since) > Grace {
 				_ = unix.Kill(pid, unix.SIGKILL)
-			} else if group != cmd.Process.Pid && !asked[pid] {
-				asked[pid], _ = true, unix.Kill(pid, unix.SIGTERM)
+			} else if group != cmd.Process.Pid && !signalled[pid] {
+				signalled[pid] = true
+				_ = unix.Kill(pid, unix.SIGTERM)
 			}
 		}
 	}

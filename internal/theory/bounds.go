@@ -65,12 +65,12 @@ const algorithm1 = "rsgd with a fixed batch size"
 
 func isAlgorithm1(c objective.Config) bool { return c.Optimizer == "" && c.Growth == 0 }
 
-// assume returns the complaint unless the assumption holds.
-func assume(holds bool, complaint string) string {
+// assume returns the message unless the assumption holds.
+func assume(holds bool, message string) string {
 	if holds {
 		return ""
 	}
-	return complaint
+	return message
 }
 
 func newBound(theorem, quantity string, measured, limit float64, unmet string) Bound {

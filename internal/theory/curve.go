@@ -56,9 +56,9 @@ type Fit struct {
 }
 
 const (
-	fewestPoints = 5
-	mostError    = 0.1
-	steepestCost = 2
+	minPoints    = 5
+	maxError     = 0.1
+	maxCostRatio = 2
 )
 
 // FitSteps fits a schedule's curve to points of rising batch size, by least
@@ -75,12 +75,12 @@ func FitSteps(schedule string, points []objective.Point) Fit {
 	if curve.hasPole() {
 		points = awayFromPole(points)
 	}
-	if len(points) < fewestPoints {
-		return Fit{Objection: fmt.Sprintf("a fit needs %d batch sizes, and %d can be used", fewestPoints, len(points))}
+	if len(points) < minPoints {
+		return Fit{Objection: fmt.Sprintf("a fit needs %d batch sizes, and %d can be used", minPoints, len(points))}
 	}
 
 	fit := leastSquares(curve, points)
-	fit.Good = fit.Error <= mostError
+	fit.Good = fit.Error <= maxError
 	switch critical := fit.CriticalBatchSize(); {
 	case !fit.Good:
 		fit.Objection = fmt.Sprintf("its curve does not fit (error %.0f%%)", 100*fit.Error)
@@ -93,14 +93,14 @@ func FitSteps(schedule string, points []objective.Point) Fit {
 	return fit
 }
 
-// awayFromPole drops the small batch sizes that cost over steepestCost times the least.
+// awayFromPole drops the small batch sizes that cost over maxCostRatio times the least.
 // Below its pole the curve says nothing, and yet runs there do dip below the target.
 func awayFromPole(points []objective.Point) []objective.Point {
 	least := math.Inf(1)
 	for _, p := range points {
 		least = min(least, p.SFO)
 	}
-	for len(points) > 0 && points[0].SFO > steepestCost*least {
+	for len(points) > 0 && points[0].SFO > maxCostRatio*least {
 		points = points[1:]
 	}
 	return points
@@ -126,8 +126,8 @@ func leastSquares(curve Curve, points []objective.Point) Fit {
 
 	// Each round narrows the grid to the neighbours of its best point.
 	best, grid := 0.0, make([]float64, 41)
-	for reach := 20.0; reach > 1e-9; reach /= 20 {
-		floats.Span(grid, best-reach, best+reach)
+	for radius := 20.0; radius > 1e-9; radius /= 20 {
+		floats.Span(grid, best-radius, best+radius)
 		best = slices.MinFunc(grid, func(s, t float64) int { return cmp.Compare(fitAt(s).Error, fitAt(t).Error) })
 	}
 	return fitAt(best)

@@ -44,7 +44,7 @@ type Constants struct {
 	L      float64 `json:"l"`      // a bound on the norm of the Hessian
 }
 
-func (c Constants) covering(d Constants) Constants {
+func (c Constants) maximum(d Constants) Constants {
 	return Constants{max(c.Sigma2, d.Sigma2), max(c.G, d.G), max(c.D, d.D), max(c.Zeta, d.Zeta), max(c.L, d.L)}
 }
 
@@ -95,7 +95,7 @@ func NewTrace(ctx context.Context, p *objective.Centroid, o TraceOptions) (Trace
 
 	t := Trace{Steps: make([]Step, o.Steps+1), Runs: o.Runs, config: o.Config, method: o.Method.WithDefaults(), minLoss: p.MinLoss()}
 	for _, run := range runs {
-		t.Constants = t.Constants.covering(run.constants)
+		t.Constants = t.Constants.maximum(run.constants)
 		for k, step := range run.steps {
 			t.Steps[k].Loss += step.Loss / float64(o.Runs)
 			t.Steps[k].SquaredGradient += step.SquaredGradient / float64(o.Runs)
@@ -155,7 +155,7 @@ func (o *observer) observe(x []float64) {
 	}
 	distance := math.Sqrt(geometry.Inner(o.toOptimum, o.toOptimum))
 	o.steps = append(o.steps, step)
-	o.constants = o.constants.covering(Constants{
+	o.constants = o.constants.maximum(Constants{
 		// One sample's gradient has the squared norm 4 d(x, A_i)², whose mean is 4 f(x).
 		Sigma2: 4*step.Loss - step.SquaredGradient,
 		G:      math.Sqrt(step.SquaredGradient),
