@@ -106,7 +106,7 @@ func (c Config) apply(ctx context.Context, local *Local, programs map[string]run
 			return err
 		}
 		defer local.onChange()
-		_, err = runner.Submit(ctx, local.store, runner.Request{Spec: study.spec, Data: data, Standing: true})
+		_, err = runner.Submit(ctx, local.store, runner.Request{Spec: study.spec, Data: data, FromConfig: true})
 		return err
 	})
 }

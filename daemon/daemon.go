@@ -85,7 +85,7 @@ func Serve(ctx context.Context, listener net.Listener, db *Local, o Options) err
 		func(ctx context.Context) { d.followConfig(ctx, worker, r, o.Config, o.Reload) },
 		d.everySecond(d.health.probe),
 		d.everySecond(watcher.refresh),
-		d.everySecond(db.store.Sweep),
+		d.everySecond(db.store.Purge),
 		d.everySecond(func(context.Context) error { d.metrics.SetWorkers(r.Cores()); return nil }),
 	} {
 		group.Go(func() error { task(running); return nil })

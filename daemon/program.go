@@ -37,7 +37,7 @@ func (c Config) submitProgram(ctx context.Context, local *Local, study configure
 	if err != nil {
 		return err
 	}
-	request.Standing = true
+	request.FromConfig = true
 	stored, err := runner.Submit(ctx, local.store, request)
 	if err == nil {
 		programs[stored.Name] = request.Program

@@ -159,7 +159,7 @@ func (l *Local) Delete(ctx context.Context, name string) error {
 	if err := l.markDeleted(ctx, name); err != nil {
 		return err
 	}
-	return l.store.Sweep(ctx)
+	return l.store.Purge(ctx)
 }
 
 // markDeleted is Delete without waiting for the trials to be removed.

@@ -15,23 +15,23 @@ var errEarlierFailure = errors.New("an earlier item failed")
 // error of the earliest item that failed. Panics are as in [For]. It must not run inside [Share.Do],
 // as waiting for an earlier item would hold a core.
 func InOrder[T any](ctx context.Context, next func() (T, bool), do func(item T, await func() error) error) error {
-	// Each item hands a baton to the one after it, which says whether all is well.
+	// Each item has a channel that tells the next one whether it and all before it succeeded.
 	var mu sync.Mutex
 	latest := make(chan error, 1)
 	latest <- nil
-	take := func(baton chan error) (item T, ok bool, earlier chan error) {
+	take := func(done chan error) (item T, ok bool, earlier chan error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if item, ok = next(); ok {
-			earlier, latest = latest, baton
+			earlier, latest = latest, done
 		}
 		return item, ok, earlier
 	}
 	return For(ctx, runtime.GOMAXPROCS(0), 0, func(int) error {
-		baton := make(chan error, 1)
-		defer func() { baton <- errEarlierFailure }()
+		done := make(chan error, 1)
+		defer func() { done <- errEarlierFailure }()
 		for ctx.Err() == nil {
-			item, ok, earlier := take(baton)
+			item, ok, earlier := take(done)
 			if !ok {
 				break
 			}
@@ -41,8 +41,8 @@ func InOrder[T any](ctx context.Context, next func() (T, bool), do func(item T, 
 			} else if err != nil {
 				return err
 			}
-			baton <- nil
-			baton = make(chan error, 1)
+			done <- nil
+			done = make(chan error, 1)
 		}
 		return nil
 	})

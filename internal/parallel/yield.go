@@ -17,14 +17,17 @@ func Yield(ctx context.Context) error {
 
 // Sleep waits for d, or until ctx ends, and holds no core meanwhile.
 func Sleep(ctx context.Context, d time.Duration) error {
-	return Wait(ctx, func() error {
-		select {
-		case <-time.After(d):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
+	return Wait(ctx, func() error { return Delay(ctx, d) })
+}
+
+// Delay is [Sleep] for a goroutine that has no core to give up, or must keep it.
+func Delay(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Wait calls f, which waits for something else, and holds no core meanwhile.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -21,11 +22,12 @@ func (j *job) publish(ctx context.Context) error {
 		}
 		j.stale.Store(false)
 		if err := j.saveInterim(ctx, j.session); err != nil {
-			if j.stale.Store(true); ctx.Err() == nil {
+			j.stale.Store(true)
+			if ctx.Err() == nil {
 				j.log.Warn().Err(err).Msg("no interim answer")
 			}
 		}
-		if err := wait(ctx, interimInterval); err != nil {
+		if err := parallel.Delay(ctx, interimInterval); err != nil {
 			return err
 		}
 	}
@@ -39,8 +41,8 @@ func (j *job) saveInterim(ctx context.Context, session *store.Session) error {
 	return session.SaveInterim(ctx, answer)
 }
 
-// conclude stores the final answer, and returns errOver.
-func (j *job) conclude(ctx context.Context) error {
+// saveFinal stores the final answer, and returns errJobDone.
+func (j *job) saveFinal(ctx context.Context) error {
 	var answer tuner.Answer
 	err := j.share.Do(ctx, func() (err error) {
 		answer, err = j.search.Answer(ctx, j.session.Study, j.workers)
@@ -54,5 +56,5 @@ func (j *job) conclude(ctx context.Context) error {
 	}
 	j.stale.Store(false)
 	j.log.Info().Int("trials", answer.Trials).Int("critical_batch_size", answer.CriticalBatchSize).Msg("study done")
-	return errOver
+	return errJobDone
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-var check = testenv.Check
+var (
+	check = testenv.Check
+	open  = testset.OpenStore
+)
 
 func randomSet(n, dim int) *dataset.Set { return testset.Random(1, n, dim) }
 
@@ -22,14 +25,6 @@ func quickSpec(name string, trials int) tuner.Spec {
 	spec := tuner.Spec{Name: name, Gap: 0.5, Batch: tuner.Range{Low: 1, High: 4}, Trials: trials}
 	spec.MaxSteps = 20
 	return spec
-}
-
-func open(tb testing.TB, dsn string) *store.Store {
-	tb.Helper()
-	s, err := store.Open(tb.Context(), dsn)
-	check(tb, err)
-	tb.Cleanup(func() { s.Close() })
-	return s
 }
 
 func submitOn(tb testing.TB, s *store.Store, spec tuner.Spec, set *dataset.Set) store.Study {

@@ -24,11 +24,11 @@ import (
 // A job that is cancelled leaves the store within the sum of these.
 const (
 	unwindTimeout = 500 * time.Millisecond // for its trials to end; what they return later is dropped
-	leaveTimeout  = time.Second            // to store the last answer and hand back the trials
+	closeTimeout  = time.Second            // to store the last answer and hand back the trials
 )
 
-// errOver ends a job that has nothing left to do: its study is done, or has changed.
-var errOver = errors.New("the job is over")
+// errJobDone ends a job that has nothing left to do: its study is done, or has changed.
+var errJobDone = errors.New("the job is done")
 
 // A job is this process's work on one study.
 type job struct {
@@ -49,15 +49,17 @@ type job struct {
 	session *store.Session
 	search  *tuner.Search
 	workers int
-	turns   *semaphore.Weighted // of a program's runs
+	slots   *semaphore.Weighted // limits a program's concurrent runs
 }
+
+func (j *job) isProgram() bool { return j.data.Hash == "" }
 
 func (j *job) run(ctx context.Context) {
 	defer j.runner.Wake()
 	defer j.ended.Store(true)
 	defer j.cancel()
 	unwound := make(chan struct{})
-	j.attend(ctx, unwound)
+	j.holdSession(ctx, unwound)
 	j.runner.sessions.Done()
 	<-unwound // Until then, the job's memory is in use.
 	if j.unrecorded.Load() != nil {
@@ -65,9 +67,9 @@ func (j *job) run(ctx context.Context) {
 	}
 }
 
-// attend holds a session for as long as there is work. It closes unwound when the
+// holdSession keeps a session open for as long as there is work. It closes unwound when the
 // work's goroutines have ended, which may be after it returns.
-func (j *job) attend(ctx context.Context, unwound chan struct{}) {
+func (j *job) holdSession(ctx context.Context, unwound chan struct{}) {
 	tasks, working := errgroup.WithContext(ctx)
 	j.share, working = j.runner.scheduler.NewShare(working, j.isNew)
 	var err error
@@ -85,7 +87,7 @@ func (j *job) attend(ctx context.Context, unwound chan struct{}) {
 	}()
 	<-working.Done()
 	timeout := unwindTimeout
-	if j.data.Hash == "" {
+	if j.isProgram() {
 		timeout += program.Grace // Its processes must be gone before this one exits.
 	}
 	select {
@@ -93,15 +95,15 @@ func (j *job) attend(ctx context.Context, unwound chan struct{}) {
 	case <-time.After(timeout):
 	}
 	j.fail(ctx, context.Cause(working))
-	j.leave(context.WithoutCancel(ctx))
+	j.closeSession(context.WithoutCancel(ctx))
 }
 
 // spawn runs f in the background. An error or a panic ends the job.
 func (j *job) spawn(tasks *errgroup.Group, f func() error) {
-	tasks.Go(func() error { return j.guard(f) })
+	tasks.Go(func() error { return j.catchPanic(f) })
 }
 
-// work returns errOver, or why the study cannot go on.
+// work returns errJobDone, or why the study cannot go on.
 func (j *job) work(ctx context.Context, tasks *errgroup.Group) error {
 	if err := j.prepare(ctx); err != nil {
 		return err
@@ -113,13 +115,13 @@ func (j *job) work(ctx context.Context, tasks *errgroup.Group) error {
 	if err := j.runTrials(ctx); err != nil {
 		return err
 	}
-	return j.conclude(ctx)
+	return j.saveFinal(ctx)
 }
 
 // prepare builds the search, and stores what the submission could not know.
 func (j *job) prepare(ctx context.Context) error {
 	build := j.searchCentroid
-	if j.data.Hash == "" {
+	if j.isProgram() {
 		build = j.searchProgram
 	}
 	if err := build(ctx); err != nil {
@@ -127,7 +129,7 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	j.session.Study.Sampler, j.session.Study.Pruner = j.search.Sampler(), j.search.Pruner()
 	if current, err := j.session.Start(ctx, j.search.Initial()); !current {
-		return cmp.Or(err, errOver)
+		return cmp.Or(err, errJobDone)
 	}
 	return nil
 }
@@ -158,7 +160,7 @@ func (j *job) searchCentroid(ctx context.Context) error {
 
 // fail records why the study cannot go on, if that is what cause says.
 func (j *job) fail(ctx context.Context, cause error) {
-	if ctx.Err() != nil || errors.Is(cause, errOver) {
+	if ctx.Err() != nil || errors.Is(cause, errJobDone) {
 		return
 	}
 	if err := j.runner.worker.Fail(ctx, j.study, cause); err == nil {
@@ -168,14 +170,14 @@ func (j *job) fail(ctx context.Context, cause error) {
 	}
 }
 
-// leave stores an answer from every finished trial, and closes the session.
-func (j *job) leave(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+// closeSession stores an answer from every finished trial, and closes the session.
+func (j *job) closeSession(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
 	if j.stale.Load() {
 		session, err := j.runner.worker.Open(ctx, j.study) // The job's own has ended with its context.
 		if err == nil {
-			err = j.guard(func() error { return j.saveInterim(ctx, session) })
+			err = j.catchPanic(func() error { return j.saveInterim(ctx, session) })
 		}
 		j.log.Debug().Err(err).Msg("last interim answer")
 	}
@@ -184,8 +186,8 @@ func (j *job) leave(ctx context.Context) {
 	}
 }
 
-// guard turns a panic in f into an error.
-func (j *job) guard(f func() error) (err error) {
+// catchPanic turns a panic in f into an error.
+func (j *job) catchPanic(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			summary, _, _ := strings.Cut(fmt.Sprint(cause), "\n")

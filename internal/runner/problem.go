@@ -36,7 +36,7 @@ func (p *sharedProblem) get(ctx context.Context, solve func() (objective.Solved,
 func solveCentroid(ctx context.Context, set *dataset.Set, workers int) (objective.Solved, error) {
 	centroid, err := objective.NewCentroid(ctx, set.Manifold(), set.Points, objective.SolveOptions{Workers: workers})
 	if err != nil {
-		return nil, err
+		return nil, err // not a nil *Centroid, which would count as solved
 	}
 	return centroid, nil
 }

@@ -74,19 +74,19 @@ func (p Program) search(stored tuner.Spec) (*tuner.Search, error) {
 func (j *job) searchProgram(context.Context) (err error) {
 	p := j.runner.programs.named(j.study.Name)
 	if !p.Spec.IsProgram() {
-		return errOver // It has just left the config.
+		return errJobDone // It has just left the config.
 	}
 	j.workers = min(max(p.Workers, 1), maxWorkers)
-	j.turns = semaphore.NewWeighted(int64(j.workers))
+	j.slots = semaphore.NewWeighted(int64(j.workers))
 	j.search, err = p.search(j.session.Spec)
 	return err
 }
 
-// takeTurn waits until fewer of the program's runs are in progress than it has workers.
+// acquireSlot waits until fewer of the program's runs are in progress than it has workers.
 // Interrupted trials are all started at once, and together they could exhaust a device.
-func (j *job) takeTurn(ctx context.Context) (done func(), err error) {
-	if j.turns == nil {
+func (j *job) acquireSlot(ctx context.Context) (done func(), err error) {
+	if j.slots == nil {
 		return func() {}, nil
 	}
-	return func() { j.turns.Release(1) }, parallel.Wait(ctx, func() error { return j.turns.Acquire(ctx, 1) })
+	return func() { j.slots.Release(1) }, parallel.Wait(ctx, func() error { return j.slots.Acquire(ctx, 1) })
 }

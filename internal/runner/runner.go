@@ -151,7 +151,8 @@ func (r *Runner) reconcile(ctx context.Context, active []store.Task) {
 			memory.add(task.Data)
 			r.start(ctx, task, memory.workersFor(task.Data))
 		default:
-			if waiting[task.ID] = true; !r.waiting[task.ID] {
+			waiting[task.ID] = true
+			if !r.waiting[task.ID] {
 				need, _ := memory.need(task.Data)
 				r.options.Log.Info().Str("study", task.Name).Int64("needs_mib", need>>20).
 					Int64("budget_mib", r.options.Memory>>20).Msg("study waits for memory")

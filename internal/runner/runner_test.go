@@ -18,6 +18,7 @@ import (
 	"github.com/libtnb/sqlite"
 	"gorm.io/gorm"
 
+	"github.com/critbatch/critbatch/internal/parallel"
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
@@ -95,7 +96,7 @@ func hook(t *testing.T, f func()) objective.Solved {
 }
 
 // inATrial is too slow to call at every gradient.
-func inATrial() bool { return bytes.Contains(debug.Stack(), []byte("(*job).try")) }
+func inATrial() bool { return bytes.Contains(debug.Stack(), []byte("(*job).runTrial(")) }
 
 func TestPanicFailsOneTrial(t *testing.T) {
 	t.Parallel()
@@ -139,7 +140,7 @@ func TestInterruptionKeepsTheWorkDone(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	study := submit(t, s, quickSpec("long", tuner.MaxTrials))
 	go func() {
-		for answer := (tuner.Answer{}); answer.Best == nil && wait(ctx, 20*time.Millisecond) == nil; {
+		for answer := (tuner.Answer{}); answer.Best == nil && parallel.Delay(ctx, 20*time.Millisecond) == nil; {
 			answer, _ = s.Answer(ctx, "long")
 		}
 		interrupt() // once there is an interim answer

@@ -21,8 +21,8 @@ type Request struct {
 	Problem objective.Solved
 	// Program is zero unless the request is from [Program.Request].
 	Program Program
-	// Standing is as in [store.Submission].
-	Standing bool
+	// FromConfig is as in [store.Submission].
+	FromConfig bool
 }
 
 // Submit creates, resumes or extends a study, as [store.Store.Submit] does. What can only
@@ -33,7 +33,7 @@ func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error)
 	if err != nil {
 		return store.Study{}, err
 	}
-	if r.Standing && stored != nil && stored.Trials >= spec.Trials && stored.Time == spec.Time {
+	if r.FromConfig && stored != nil && stored.Trials >= spec.Trials && stored.Time == spec.Time {
 		return s.Study(ctx, spec.Name)
 	}
 	if r.Problem == nil && !spec.IsProgram() && r.Data.Numbers <= maxSolvedAtOnce {
@@ -51,7 +51,7 @@ func Submit(ctx context.Context, s *store.Store, r Request) (store.Study, error)
 			return store.Study{}, err
 		}
 	}
-	return s.Submit(ctx, store.Submission{Spec: spec, Data: r.Data, Answer: answer, Standing: r.Standing})
+	return s.Submit(ctx, store.Submission{Spec: spec, Data: r.Data, Answer: answer, FromConfig: r.FromConfig})
 }
 
 // Check returns the error with which a request would be refused, as far as it is solved,
@@ -69,7 +69,8 @@ func resolve(ctx context.Context, s *store.Store, spec tuner.Spec, data store.Da
 	if err := spec.Validate(); err != nil {
 		return spec, nil, err
 	}
-	if spec.Data = data.Hash; s == nil {
+	spec.Data = data.Hash
+	if s == nil {
 		spec, err = spec.Resolve(data.Name, func(string) (*tuner.Spec, error) { return nil, nil })
 		return spec, nil, err
 	}

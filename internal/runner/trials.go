@@ -46,7 +46,7 @@ func (j *job) claimAll(ctx context.Context) error {
 		if !ok {
 			return err
 		}
-		if err := j.try(ctx, trial); err != nil {
+		if err := j.runTrial(ctx, trial); err != nil {
 			return err
 		}
 	}
@@ -57,8 +57,8 @@ func (j *job) claimAll(ctx context.Context) error {
 // those of runTrials may be waiting for its result.
 func (j *job) adopt(ctx context.Context, tasks *errgroup.Group) error {
 	for {
-		if same, err := j.session.HasSameTime(ctx); !same {
-			return cmp.Or(err, errOver) // The next job has the new limit.
+		if same, err := j.session.TimeLimitUnchanged(ctx); !same {
+			return cmp.Or(err, errJobDone) // The next job has the new limit.
 		}
 		trials, err := j.session.Adopt(ctx)
 		if err != nil {
@@ -67,23 +67,23 @@ func (j *job) adopt(ctx context.Context, tasks *errgroup.Group) error {
 		for _, trial := range trials {
 			number, _ := trial.Number()
 			j.log.Info().Int("trial", number).Msg("running an interrupted trial again")
-			j.spawn(tasks, func() error { return j.share.Do(ctx, func() error { return j.try(ctx, trial) }) })
+			j.spawn(tasks, func() error { return j.share.Do(ctx, func() error { return j.runTrial(ctx, trial) }) })
 		}
-		if err := wait(ctx, adoptInterval); err != nil {
+		if err := parallel.Delay(ctx, adoptInterval); err != nil {
 			return err
 		}
 	}
 }
 
-// try runs one trial and stores it.
-func (j *job) try(ctx context.Context, trial goptuna.Trial) error {
-	done, err := j.takeTurn(ctx)
+// runTrial runs one trial and stores it.
+func (j *job) runTrial(ctx context.Context, trial goptuna.Trial) error {
+	done, err := j.acquireSlot(ctx)
 	if err != nil {
 		return err
 	}
 	defer done()
 	var value float64
-	outcome := j.guard(func() (err error) {
+	outcome := j.catchPanic(func() (err error) {
 		value, err = j.search.Objective(trial)
 		return err
 	})
@@ -109,14 +109,4 @@ func (j *job) try(ctx context.Context, trial goptuna.Trial) error {
 		return outcome
 	}
 	return nil
-}
-
-// wait is [parallel.Sleep] for a goroutine that holds no core.
-func wait(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -27,7 +27,7 @@ func (a *storedAnswer) columns() []any {
 	return append(a.study.columns(), asJSON{&a.answer}, asJSON{&a.label}, &a.failure)
 }
 
-func (a *storedAnswer) current(running attended) tuner.Answer {
+func (a *storedAnswer) current(running runningSet) tuner.Answer {
 	running.mark(&a.study)
 	answer := a.answer
 	answer.Study, answer.State, answer.Error = a.study.Name, a.study.State, a.failure
@@ -111,7 +111,8 @@ func (s *Store) briefs(ctx context.Context, clause string, args ...any) (briefs 
 		var spec []byte
 		err := rows.Scan(append(stored.columns(), &created, &brief.Position, &spec)...)
 		_ = json.Unmarshal(spec, &brief.Spec) // A damaged spec must not keep the others from being listed.
-		if brief.Answer = stored.current(running); created.Valid {
+		brief.Answer = stored.current(running)
+		if created.Valid {
 			brief.Created = time.Unix(created.Int64, 0).UTC()
 		}
 		brief.Spec, brief.Source, brief.DataHash = brief.Spec.Upgraded(), stored.label.Source, brief.Spec.Data
@@ -129,12 +130,12 @@ func writeAnswer(ctx context.Context, tx *sql.Tx, id int, answer tuner.Answer) e
 	if err != nil {
 		return damaged("answer", err)
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET answer = $2, brief = $3 WHERE study_id = $1`, id, string(text), abridge(text))
+	_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET answer = $2, brief = $3 WHERE study_id = $1`, id, string(text), briefOf(text))
 	return err
 }
 
-// abridge returns an answer's JSON without its long parts.
-func abridge(answer []byte) string {
+// briefOf returns an answer's JSON without its long parts.
+func briefOf(answer []byte) string {
 	var keys map[string]json.RawMessage
 	_ = json.Unmarshal(answer, &keys) // A damaged answer must not keep the others from being listed.
 	for _, long := range []string{"frontier", "curves", "notes"} {

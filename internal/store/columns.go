@@ -4,21 +4,10 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
 )
-
-// ErrDamaged marks stored content that no retry will make readable.
-var ErrDamaged = errors.New("the database is damaged")
-
-func damaged(what string, err error) error {
-	if errors.Is(err, ErrDamaged) {
-		return err
-	}
-	return fmt.Errorf("%w: cannot decode a stored %s: %w", ErrDamaged, what, err)
-}
 
 // asJSON reads or writes a value as JSON in a text column.
 type asJSON struct{ value any }

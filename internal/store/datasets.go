@@ -110,9 +110,10 @@ type parts struct {
 func (p *parts) Write(content []byte) (int, error) {
 	_, err := p.store.exec(p.ctx,
 		`INSERT INTO critbatch_dataset_parts VALUES ($1, $2, $3) ON CONFLICT (hash, part) DO UPDATE SET content = $3`, p.hash, p.next, content)
-	if p.next++; err != nil {
+	if err != nil {
 		return 0, err
 	}
+	p.next++
 	return len(content), nil
 }
 

@@ -23,8 +23,8 @@ func CreateFormat1(ctx context.Context, dsn string) (err error) {
 	return s.transact(ctx, func(tx *sql.Tx) error { return s.toFormat1(ctx, tx) })
 }
 
-// Announce takes a worker's lock without opening the store.
-func Announce(ctx context.Context, dsn string) (end func() error, err error) {
+// AcquireLock takes a worker's lock without opening the store.
+func AcquireLock(ctx context.Context, dsn string) (end func() error, err error) {
 	b, err := parseDSN(dsn)
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func Announce(ctx context.Context, dsn string) (end func() error, err error) {
 			return nil, err
 		}
 	}
-	p, err := b.announce(ctx)
+	p, err := b.acquireLock(ctx)
 	if err != nil {
 		return nil, err
 	}

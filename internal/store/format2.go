@@ -80,7 +80,7 @@ func fillDetails(ctx context.Context, tx *sql.Tx) error {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET brief = $2, created = $3 WHERE study_id = $1`,
-			id, abridge(answer), sql.NullInt64{Int64: start.Time.Unix(), Valid: start.Valid})
+			id, briefOf(answer), sql.NullInt64{Int64: start.Time.Unix(), Valid: start.Valid})
 		if err != nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func TestUpgradeWaitsForEarlierWorkersToStop(t *testing.T) {
 	t.Parallel()
 	pgtest.Each(t, func(t *testing.T, dsn string) {
 		restoreFormat1(t, dsn)
-		stop, err := store.Announce(t.Context(), dsn)
+		stop, err := store.AcquireLock(t.Context(), dsn)
 		check(t, err)
 		if _, err := store.OpenExisting(t.Context(), dsn); !invalid.Is(err) || !strings.Contains(err.Error(), "stop that one") {
 			t.Errorf("beside a worker of format 1: %v", err)

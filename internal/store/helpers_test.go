@@ -10,11 +10,15 @@ import (
 
 	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
+	"github.com/critbatch/critbatch/internal/testset"
 	"github.com/critbatch/critbatch/objective/dataset"
 	"github.com/critbatch/critbatch/tuner"
 )
 
-var check = testenv.Check
+var (
+	check = testenv.Check
+	open  = testset.OpenStore
+)
 
 // scalars returns n positive 1 x 1 matrices.
 func scalars(seed uint64, n int) *dataset.Set {
@@ -24,14 +28,6 @@ func scalars(seed uint64, n int) *dataset.Set {
 		set.Points[i] = math.Exp(random.NormFloat64())
 	}
 	return set
-}
-
-func open(tb testing.TB, dsn string) *store.Store {
-	tb.Helper()
-	s, err := store.Open(tb.Context(), dsn)
-	check(tb, err)
-	tb.Cleanup(func() { s.Close() })
-	return s
 }
 
 // A request is a submission whose data is not yet stored.

@@ -83,7 +83,7 @@ func TestForeignFilesAreRefusedUntouched(t *testing.T) {
 		}
 		after, _ := os.ReadFile(path)
 		if files, _ := filepath.Glob(path + "*"); !bytes.Equal(before, after) || len(files) != 1 {
-			t.Errorf("%s: the file changed, or gained neighbours: %v", want, files)
+			t.Errorf("%s: the file changed, or gained files: %v", want, files)
 		}
 	}
 }

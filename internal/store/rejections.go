@@ -5,16 +5,16 @@ import (
 	"database/sql"
 )
 
-// A Rejection is a study that a daemon's config asks for in vain.
+// A Rejection is a study of a daemon's config that could not be submitted.
 type Rejection struct{ Study, Reason string }
 
 // SetRejections replaces this worker's rejections. They last as long as it lives.
 func (w *Worker) SetRejections(ctx context.Context, rejections []Rejection) error {
 	return w.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM critbatch_rejections WHERE owner = $1`, w.presence.owner())
+		_, err := tx.ExecContext(ctx, `DELETE FROM critbatch_rejections WHERE owner = $1`, w.lock.owner())
 		for _, r := range rejections {
 			if err == nil {
-				_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_rejections VALUES ($1, $2, $3)`, w.presence.owner(), clip(r.Study), clip(r.Reason))
+				_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_rejections VALUES ($1, $2, $3)`, w.lock.owner(), clip(r.Study), clip(r.Reason))
 			}
 		}
 		return err

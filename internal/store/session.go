@@ -37,7 +37,7 @@ func (w *Worker) Open(ctx context.Context, study Study) (*Session, error) {
 		if s.Spec, err = readSpec(ctx, tx, study); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_sessions VALUES ($1, $2) ON CONFLICT DO NOTHING`, study.ID, w.presence.owner())
+		_, err = tx.ExecContext(ctx, `INSERT INTO critbatch_sessions VALUES ($1, $2) ON CONFLICT DO NOTHING`, study.ID, w.lock.owner())
 		return err
 	})
 	if err != nil {
@@ -61,7 +61,8 @@ func (s *Session) Start(ctx context.Context, initial tuner.Answer) (current bool
 			UPDATE critbatch_studies SET budget = CASE WHEN started > $3 THEN started ELSE $3 END, revision = revision + 1
 			WHERE study_id = $1 AND budget = $2 AND `+isActive+` RETURNING budget, finished`,
 			s.Study.ID, s.Spec.Trials, initial.Budget).Scan(&budget, &finished)
-		if current = err == nil && budget == s.Spec.Trials; errors.Is(err, sql.ErrNoRows) {
+		current = err == nil && budget == s.Spec.Trials
+		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		} else if err != nil || finished > 0 {
 			return err
@@ -81,11 +82,12 @@ func (s *Session) Exhausted(ctx context.Context) (exhausted bool, err error) {
 	return exhausted, err
 }
 
-// HasSameTime reports whether the study is there, with the time limit that the session began with.
-func (s *Session) HasSameTime(ctx context.Context) (same bool, err error) {
+// TimeLimitUnchanged reports whether the study is there, with the time limit that the session began with.
+func (s *Session) TimeLimitUnchanged(ctx context.Context) (same bool, err error) {
 	err = s.worker.retry(ctx, func(ctx context.Context) error {
 		spec, err := readSpecAsStored(ctx, s.worker.store.reads, s.storage.study)
-		if same = err == nil && spec.Time == s.Spec.Time; errors.Is(err, ErrNotFound) {
+		same = err == nil && spec.Time == s.Spec.Time
+		if errors.Is(err, ErrNotFound) {
 			return nil
 		}
 		return err
@@ -132,10 +134,10 @@ func (s *Session) Close(ctx context.Context) error {
 			return err
 		}
 		const ours = `study_id = $1 AND owner = $2`
-		if err := release(ctx, tx, ours, s.Study.ID, s.worker.presence.owner()); err != nil {
+		if err := release(ctx, tx, ours, s.Study.ID, s.worker.lock.owner()); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM critbatch_sessions WHERE `+ours, s.Study.ID, s.worker.presence.owner())
+		_, err := tx.ExecContext(ctx, `DELETE FROM critbatch_sessions WHERE `+ours, s.Study.ID, s.worker.lock.owner())
 		return err
 	})
 }

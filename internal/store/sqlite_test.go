@@ -29,7 +29,7 @@ func TestLogStaysSmall(t *testing.T) {
 		finish(t, session, claim(t, session), 1, nil)
 	}
 	check(t, s.Delete(t.Context(), "long"))
-	check(t, s.Sweep(t.Context()))
+	check(t, s.Purge(t.Context()))
 	checkLog()
 }
 

@@ -50,7 +50,7 @@ func (s *Store) AwaitAnswer(ctx context.Context, name string, timeout time.Durat
 }
 
 // Delete removes a study, and its data set unless another study uses it. Its trials
-// can no longer be reached, and take their space until [Store.Sweep].
+// can no longer be reached, and take their space until [Store.Purge].
 func (s *Store) Delete(ctx context.Context, name string) error {
 	return s.exclusively(ctx, func(tx *sql.Tx) error {
 		study, err := findStudy(ctx, tx, name)
@@ -75,18 +75,24 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 	})
 }
 
-// Sweep removes the trials of deleted studies, a few at a time. In one transaction, a long
+// Purge removes the trials of deleted studies, a few at a time. In one transaction, a long
 // study's would keep other writers out for seconds, and need their size again for the log.
-func (s *Store) Sweep(ctx context.Context) error {
+func (s *Store) Purge(ctx context.Context) error {
 	ids, err := collect(ctx, s.reads, oneColumn[int], `SELECT study_id FROM critbatch_deleted`)
+	if err != nil {
+		return err
+	}
 	for _, id := range ids {
-		for more := true; more && err == nil; {
+		for more := true; more; {
 			more, err = s.exec(ctx, `DELETE FROM trials WHERE trial_id IN (SELECT trial_id FROM trials WHERE study_id = $1 ORDER BY number LIMIT 100)`, id)
+			if err != nil {
+				return err
+			}
 			time.Sleep(time.Millisecond) // a gap for other processes' writers
 		}
-		if err == nil {
-			_, err = s.exec(ctx, `DELETE FROM studies WHERE study_id = $1`, id)
+		if _, err := s.exec(ctx, `DELETE FROM studies WHERE study_id = $1`, id); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -81,7 +81,7 @@ func (s *storage) with(trialID int, f func(*goptuna.FrozenTrial)) error {
 // TrialsFrom returns at most [MaxPage] trials, from the given number on. While
 // the session runs a trial, it may stop at the session's own newest.
 func (s *storage) TrialsFrom(_, number int) (trials []goptuna.FrozenTrial, err error) {
-	if trials, ok := s.recall(number); ok {
+	if trials, ok := s.cached(number); ok {
 		return trials, nil
 	}
 	err = s.worker.retry(s.ctx, func(ctx context.Context) (err error) {
@@ -91,7 +91,7 @@ func (s *storage) TrialsFrom(_, number int) (trials []goptuna.FrozenTrial, err e
 	return trials, err
 }
 
-func (s *storage) recall(from int) (trials []goptuna.FrozenTrial, ok bool) {
+func (s *storage) cached(from int) (trials []goptuna.FrozenTrial, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for number := from; number <= s.newest; number++ {

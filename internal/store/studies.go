@@ -8,7 +8,7 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-// The states of a study. Running is never stored, as no killed process could take it back.
+// The states of a study. Running is never stored, since a killed process could not reset it.
 const (
 	Queued    = "queued"
 	Running   = "running"
@@ -91,23 +91,19 @@ func findStudy(ctx context.Context, q querier, name string) (study Study, err er
 	return study, err
 }
 
-func errNoStudy(name string) error {
-	return refuse(ErrNotFound, "there is no study named %.80q: `critbatch studies` lists them", name)
-}
+// runningSet holds the IDs of the studies on which a living worker has a session.
+type runningSet map[int]bool
 
-// attended holds the IDs of the studies on which a living worker has a session.
-type attended map[int]bool
-
-func (a attended) mark(study *Study) {
+func (a runningSet) mark(study *Study) {
 	if study.State == Queued && a[study.ID] {
 		study.State = Running
 	}
 }
 
 // running must be read before the studies, or one that ends in between would look queued.
-func (s *Store) running(ctx context.Context) (attended, error) {
+func (s *Store) running(ctx context.Context) (runningSet, error) {
 	ids, err := collectLiving(ctx, s, oneColumn[int], `SELECT owner, study_id FROM critbatch_sessions`)
-	running := attended{}
+	running := runningSet{}
 	for _, id := range ids {
 		running[id] = true
 	}
@@ -159,7 +155,7 @@ func readSpecAsStored(ctx context.Context, q querier, study Study) (spec tuner.S
 	return spec, err
 }
 
-// lockStudy is SELECT FOR UPDATE in words that both databases know.
+// lockStudy stands in for SELECT FOR UPDATE, which SQLite lacks.
 func lockStudy(ctx context.Context, tx *sql.Tx, id int) error {
 	_, err := tx.ExecContext(ctx, `UPDATE critbatch_studies SET revision = revision WHERE study_id = $1`, id)
 	return err

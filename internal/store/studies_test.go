@@ -96,7 +96,7 @@ func testBudget(t *testing.T, s *store.Store) {
 			check(t, s.Cancel(t.Context(), "budget"))
 		}
 		sub := submission("budget", step.trials)
-		sub.Standing = step.standing
+		sub.FromConfig = step.standing
 		if got := submit(t, s, sub); got.State != step.state || got.Budget != step.budget {
 			t.Errorf("after %+v: %+v", step, got)
 		}
@@ -227,7 +227,7 @@ func testDelete(t *testing.T, s *store.Store, dsn string) {
 	if _, err := session.Finish(t.Context(), running, 1, nil); !errors.Is(err, store.ErrLost) {
 		t.Errorf("finishing a trial of a deleted study: %v", err)
 	}
-	check(t, s.Sweep(t.Context()))
+	check(t, s.Purge(t.Context()))
 	db := connect(t, dsn)
 	for table, want := range map[string]int{
 		"studies": 0, "trials": 0, "trial_params": 0, "trial_user_attributes": 0, "trial_system_attributes": 0,

@@ -26,9 +26,9 @@ type Submission struct {
 	// Answer is shown until a worker stores a better one. Its Budget is the
 	// number of trials to run, or zero to leave that to [Session.Start].
 	Answer tuner.Answer
-	// Standing marks a submission that is repeated unasked, like a config
-	// file's. It neither resumes a stopped study nor lowers a budget.
-	Standing bool
+	// FromConfig marks a submission that a daemon repeats at every start.
+	// It neither resumes a stopped study nor lowers a budget.
+	FromConfig bool
 }
 
 // Submit creates a study. If the name is taken by the same study, it resumes
@@ -49,7 +49,7 @@ func (s *Store) Submit(ctx context.Context, sub Submission) (study Study, err er
 		if study, err = findStudy(ctx, tx, sub.Spec.Name); err != nil {
 			return err
 		}
-		if before.ID == 0 || !sub.Standing {
+		if before.ID == 0 || !sub.FromConfig {
 			_, err = tx.ExecContext(ctx,
 				`UPDATE critbatch_studies SET position = (SELECT max(position) + 1 FROM critbatch_studies) WHERE study_id = $1`, study.ID)
 		}
@@ -116,17 +116,13 @@ func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) erro
 		return err
 	}
 	budget := max(sub.Answer.Budget, started)
-	if sub.Standing || sub.Spec.Trials == 0 {
+	if sub.FromConfig || sub.Spec.Trials == 0 {
 		budget = max(budget, study.Budget)
 	}
-	stopped := study.State == Cancelled || study.State == Failed
-	// Only more time can take a study further that is done.
-	longer := stored.Time > 0 && (sub.Spec.Time == 0 || sub.Spec.Time > stored.Time)
-	retimed := longer || stored.Time != sub.Spec.Time && (study.State != Done || budget != study.Budget)
-	if stopped && sub.Standing || !stopped && budget == study.Budget && !retimed {
+	if !sub.requeues(study, budget, stored.Time) {
 		return nil
 	}
-	if retimed {
+	if sub.Spec.Time != stored.Time {
 		if err := setTime(ctx, tx, study, sub.Spec.Time); err != nil {
 			return err
 		}
@@ -139,11 +135,26 @@ func resubmit(ctx context.Context, tx *sql.Tx, study Study, sub Submission) erro
 	return err
 }
 
+// requeues reports whether the submission, with its budget, changes a study that has a time limit or none.
+func (sub Submission) requeues(study Study, budget int, limit tuner.Duration) bool {
+	switch {
+	case study.State == Cancelled || study.State == Failed:
+		return !sub.FromConfig
+	case budget != study.Budget:
+		return true
+	case study.State == Done: // Only more time can take it further.
+		return limit > 0 && (sub.Spec.Time == 0 || sub.Spec.Time > limit)
+	}
+	return sub.Spec.Time != limit
+}
+
 func setTime(ctx context.Context, tx *sql.Tx, study Study, limit tuner.Duration) error {
 	spec, err := readSpecAsStored(ctx, tx, study)
-	if spec.Time = limit; err == nil {
-		_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET spec = $2 WHERE study_id = $1`, study.ID, asJSON{spec})
+	if err != nil {
+		return err
 	}
+	spec.Time = limit
+	_, err = tx.ExecContext(ctx, `UPDATE critbatch_details SET spec = $2 WHERE study_id = $1`, study.ID, asJSON{spec})
 	return err
 }
 

@@ -47,7 +47,8 @@ func (s *Store) Page(ctx context.Context, name string, from, limit int) ([]tuner
 		if err != nil {
 			return nil, err
 		}
-		if page = append(page, tuner.TrialOf(trial)); len(page) == limit {
+		page = append(page, tuner.TrialOf(trial))
+		if len(page) == limit {
 			break
 		}
 	}

@@ -12,26 +12,27 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/parallel"
 )
 
-// attemptTimeout bounds one attempt, in case the network swallows it.
+// attemptTimeout bounds one attempt, in case the network drops it silently.
 const attemptTimeout = time.Minute
 
-// A presence is a lock that lasts exactly as long as its process. It tells a
+// A workerLock lasts exactly as long as its process. It tells a
 // dead worker from a slow one without any clock. Only wasted work depends on
 // it: a trial that is run twice is still finished once.
-type presence interface {
+type workerLock interface {
 	owner() int64
 	renew(ctx context.Context) error
 	end() error
 }
 
 // A Worker is a process that runs trials. Its methods, and those of its
-// sessions, ride out a failing database: they retry until their context ends,
+// sessions, outlast a failing database: they retry until their context ends,
 // unless the error is permanent.
 type Worker struct {
 	store      *Store
-	presence   presence
+	lock       workerLock
 	onError    func(error)
 	failing    atomic.Int32 // operations between a failed attempt and their success
 	statements map[string]*sql.Stmt
@@ -39,11 +40,11 @@ type Worker struct {
 
 // Join makes this process a worker. onError is told of every attempt that will be retried.
 func (s *Store) Join(ctx context.Context, onError func(error)) (*Worker, error) {
-	p, err := s.backend.announce(ctx)
+	lock, err := s.backend.acquireLock(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot work on %s: %w", s, foldedError{err})
 	}
-	w := &Worker{store: s, presence: p, onError: onError, statements: map[string]*sql.Stmt{}}
+	w := &Worker{store: s, lock: lock, onError: onError, statements: map[string]*sql.Stmt{}}
 	for _, query := range trialStatements {
 		statement, err := s.writes.PrepareContext(ctx, query)
 		if err != nil {
@@ -51,8 +52,7 @@ func (s *Store) Join(ctx context.Context, onError func(error)) (*Worker, error) 
 		}
 		w.statements[query] = statement
 	}
-	err = w.transact(ctx, w.clearDead)
-	if err != nil {
+	if err := w.transact(ctx, w.clearDead); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
@@ -66,14 +66,14 @@ func (w *Worker) clearDead(ctx context.Context, tx *sql.Tx) error {
 	}
 	for _, owner := range owners {
 		dead, err := w.store.backend.isDead(ctx, tx, owner)
-		if err == nil && (dead || owner == w.presence.owner()) {
+		if err == nil && (dead || owner == w.lock.owner()) {
 			err = execEach(ctx, tx, []string{`DELETE FROM critbatch_sessions WHERE owner = $1`, `DELETE FROM critbatch_rejections WHERE owner = $1`}, owner)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return release(ctx, tx, `owner = $1`, w.presence.owner())
+	return release(ctx, tx, `owner = $1`, w.lock.owner())
 }
 
 // Close leaves the store. Other workers take over any trial left running.
@@ -81,7 +81,7 @@ func (w *Worker) Close() error {
 	for _, statement := range w.statements {
 		_ = statement.Close() // The store's connections free it anyway.
 	}
-	return w.presence.end()
+	return w.lock.end()
 }
 
 // A Task is an active study.
@@ -95,11 +95,11 @@ func (t *Task) columns() []any {
 	return append(append(t.Study.columns(), &t.Created), t.Data.columns()...)
 }
 
-// Poll lists the active studies, oldest first, and renews the worker's presence if a
+// Poll lists the active studies, oldest first, and renews the worker's lock if a
 // restart of the database ended it. Call it at least once a second, from one goroutine.
 func (w *Worker) Poll(ctx context.Context) (tasks []Task, err error) {
 	err = w.retry(ctx, func(ctx context.Context) (err error) {
-		if err := cmp.Or(w.store.backend.checkPresent(), w.presence.renew(ctx)); err != nil {
+		if err := cmp.Or(w.store.backend.checkPresent(), w.lock.renew(ctx)); err != nil {
 			return err
 		}
 		tasks, err = collect(ctx, w.store.reads, (*Task).columns,
@@ -146,10 +146,8 @@ func (w *Worker) retry(ctx context.Context, attempt func(context.Context) error)
 			defer w.failing.Add(-1)
 		}
 		w.onError(foldedError{err})
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := parallel.Delay(ctx, pauses.NextBackOff()); err != nil {
+			return err
 		}
 	}
 }

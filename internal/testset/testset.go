@@ -1,4 +1,4 @@
-// Package testset makes data for the tests of the daemon and its parts.
+// Package testset makes data and stores for the tests of the daemon and its parts.
 package testset
 
 import (
@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/testenv"
 	"github.com/critbatch/critbatch/objective/dataset"
 )
@@ -42,4 +43,13 @@ func Ones(tb testing.TB, count int) []byte {
 	}
 	testenv.Check(tb, archive.Close())
 	return file.Bytes()
+}
+
+// OpenStore opens a store that closes with the test.
+func OpenStore(tb testing.TB, dsn string) *store.Store {
+	tb.Helper()
+	s, err := store.Open(tb.Context(), dsn)
+	testenv.Check(tb, err)
+	tb.Cleanup(func() { s.Close() })
+	return s
 }
