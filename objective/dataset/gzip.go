@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
@@ -17,7 +16,7 @@ const gzipMagic = "\x1f\x8b"
 func parseGzip(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	r, err := gzip.NewReader(bufio.NewReaderSize(array.From(file, 0), int(min(file.Size(), 1<<16))))
 	if err != nil {
-		return nil, damagedGzip(err)
+		return nil, array.Damaged("gzip", err)
 	}
 	contents := array.NewStream(inflater{r, budget, file.Size()})
 	arrays, err := parsePlain(contents, budget)
@@ -34,11 +33,7 @@ type inflater struct {
 func (r inflater) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return 0, damagedGzip(err)
+		return 0, array.Damaged("gzip", err)
 	}
 	return n, cmp.Or(r.budget.Inflate(int64(n), r.fileSize), err)
-}
-
-func damagedGzip(err error) error {
-	return fmt.Errorf("is a damaged or cut short gzip file (%s); copy or save it again", err.Error())
 }

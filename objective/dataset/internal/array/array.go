@@ -97,3 +97,8 @@ func Describe(shape []int) string {
 	}
 	return strings.Join(lengths, " x ")
 }
+
+// Damaged returns the error for a file of a format, such as "gzip", that cannot be parsed.
+func Damaged(format string, reason any) error {
+	return fmt.Errorf("is a damaged or cut short %s file (%v); copy or save it again", format, reason)
+}

@@ -2,7 +2,6 @@ package matfile
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
@@ -107,6 +106,4 @@ func (e *element) nextInts(limit int64) ([]int, error) {
 	return ints, nil
 }
 
-func damaged(reason any) error {
-	return fmt.Errorf("is a damaged or cut short .mat file (%v); copy or save it again", reason)
-}
+func damaged(reason any) error { return array.Damaged(".mat", reason) }

@@ -67,7 +67,7 @@ func byteOrder(beginning string) (_ binary.ByteOrder, size uint32) {
 func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	var raw [headerSize]byte
 	if n, _ := file.ReadAt(raw[:], 0); n < len(raw) {
-		return nil, damaged("no header")
+		return nil, array.Damaged("NIfTI", "no header")
 	}
 	order, size := byteOrder(string(raw[:4]))
 	if size != headerSize {
@@ -75,7 +75,7 @@ func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	}
 	var h header
 	if _, err := binary.Decode(raw[:], order, &h); err != nil {
-		return nil, damaged(err)
+		return nil, array.Damaged("NIfTI", err)
 	}
 	a, err := h.array()
 	if err != nil {
@@ -88,7 +88,7 @@ func Read(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	}
 	start, length := max(int64(h.Offset), headerSize+4), int64(count)*int64(a.Type.Size)
 	if !(h.Offset >= 0 && h.Offset <= math.MaxInt32) || start+length > file.Size() {
-		return nil, damaged("the voxels are not all there")
+		return nil, array.Damaged("NIfTI", "the voxels are not all there")
 	}
 	a.Data = io.NewSectionReader(file, start, length)
 	return []*array.Array{a}, nil
@@ -101,7 +101,7 @@ func (h header) array() (*array.Array, error) {
 	case string(h.Magic[:]) != "n+1\x00":
 		return nil, errors.New("is the header of an Analyze or NIfTI pair (.hdr and .img); save the volume as one .nii file")
 	case h.Rank < 1 || int(h.Rank) > len(h.Lengths):
-		return nil, damaged("an impossible number of axes")
+		return nil, array.Damaged("NIfTI", "an impossible number of axes")
 	case !supported:
 		return nil, fmt.Errorf("is a NIfTI file of data type %d; save it as float32", h.DataType)
 	}
@@ -132,8 +132,4 @@ func (h header) array() (*array.Array, error) {
 		return fmt.Sprintf("voxel %d %d %d", index%shape[0], index/shape[0]%shape[1], index/shape[0]/shape[1])
 	}
 	return a, nil
-}
-
-func damaged(reason any) error {
-	return fmt.Errorf("is a damaged or cut short NIfTI file (%v); copy or save it again", reason)
 }

@@ -19,7 +19,7 @@ const ArchiveMagic = "PK\x03\x04"
 func ReadArchive(file array.File, budget *array.Budget) ([]*array.Array, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
-		return nil, damaged(err)
+		return nil, array.Damaged(".npz", err)
 	}
 	var arrays []*array.Array
 	for _, member := range archive.File {
@@ -70,20 +70,16 @@ func stackPositional(arrays []*array.Array) ([]*array.Array, error) {
 func readMember(member *zip.File, budget *array.Budget) (*array.Array, error) {
 	r, err := member.Open()
 	if err != nil {
-		return nil, damaged(err)
+		return nil, array.Damaged(".npz", err)
 	}
 	defer r.Close()
 	contents := array.NewStream(r)
 	arrays, err := Read(contents, budget)
 	if contents.Err() != nil {
-		return nil, damaged(contents.Err())
+		return nil, array.Damaged(".npz", contents.Err())
 	}
 	if err != nil {
 		return nil, err
 	}
 	return arrays[0], nil
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("is a damaged .npz archive (%w); copy or save it again", err)
 }
