@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/critbatch/critbatch/internal/columns"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -15,8 +16,8 @@ func (a Answer) WriteCSV(w io.Writer) error {
 	rows := [][]string{slices.Concat([]string{"study", "role"}, columns.TargetHeader(), []string{"stop", "sampling"}, columns.Header())}
 	add := func(role string, p *objective.Point) {
 		if p != nil {
-			rows = append(rows, slices.Concat([]string{columns.Text(a.Study), role}, columns.Target(a.Epsilon, a.MinLoss),
-				[]string{columns.Text(a.Stop), columns.Text(a.Sampling)}, columns.Of(*p)))
+			rows = append(rows, slices.Concat([]string{text.Cell(a.Study), role}, columns.Target(a.Epsilon, a.MinLoss),
+				[]string{text.Cell(a.Stop), text.Cell(a.Sampling)}, columns.Of(*p)))
 		}
 	}
 	add("best", a.Best)

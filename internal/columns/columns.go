@@ -5,7 +5,6 @@ package columns
 import (
 	"cmp"
 	"strconv"
-	"strings"
 
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
@@ -25,7 +24,7 @@ func Config(c objective.Config) []string {
 	if c.Schedule != "" {
 		c.Optimizer = cmp.Or(c.Optimizer, objective.RSGD)
 	}
-	cells := []string{Text(c.Schedule), Text(c.Optimizer)}
+	cells := []string{text.Cell(c.Schedule), text.Cell(c.Optimizer)}
 	for _, param := range objective.Params() {
 		cells = append(cells, Nonzero(c.Get(param)))
 	}
@@ -68,11 +67,3 @@ func Number(v float64, known bool) string {
 
 // Nonzero returns the cell of a number for which zero means none.
 func Nonzero(v float64) string { return Number(v, v != 0) }
-
-// Text keeps a spreadsheet from taking a cell for a formula.
-func Text(s string) string {
-	if strings.IndexAny(s, "=+-@\t\r") == 0 {
-		return "'" + s
-	}
-	return s
-}

@@ -146,8 +146,8 @@ func (t Table) WriteCSV(w io.Writer) error {
 				best = *r.Best
 			}
 			m := t.Methods[slices.IndexFunc(t.Methods, func(m Method) bool { return m.Name == r.Label })]
-			rows = append(rows, slices.Concat([]string{columns.Text(r.Study), columns.Text(r.State)}, columns.Target(r.Epsilon, r.MinLoss), []string{
-				columns.Text(r.Stop), columns.Text(r.Label), columns.Text(r.Sampling),
+			rows = append(rows, slices.Concat([]string{text.Cell(r.Study), text.Cell(r.State)}, columns.Target(r.Epsilon, r.MinLoss), []string{
+				text.Cell(r.Stop), text.Cell(r.Label), text.Cell(r.Sampling),
 				strconv.FormatBool(r.Study == target.Winner), strconv.FormatBool(r.EndedEarly()),
 				columns.Nonzero(r.Least), columns.Nonzero(r.Ratio), columns.Nonzero(r.criticalBatchSize()), columns.Nonzero(r.KneeBatchSize),
 			}, columns.Of(best), m.Cost.cells(), m.CriticalBatchSize.cells()))

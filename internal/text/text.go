@@ -100,3 +100,11 @@ func About(seconds float64) string {
 	}
 	return "about " + Count(max(Significant(math.Round(length), 2), 1), unit)
 }
+
+// Cell keeps a spreadsheet from taking a CSV cell for a formula.
+func Cell(s string) string {
+	if strings.IndexAny(s, "=+-@\t\r") == 0 {
+		return "'" + s
+	}
+	return s
+}

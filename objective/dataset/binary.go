@@ -20,8 +20,8 @@ import (
 // float64, and the CRC-32 of all that.
 const binaryMagic = "critbatch data set 1\n"
 
-// longestHeader has room for all the paths that a command line can hold.
-const longestHeader = 16 << 20
+// maxHeaderSize has room for all the paths that a command line can hold.
+const maxHeaderSize = 16 << 20
 
 type binaryHeader struct {
 	Name   string   `json:"name"`
@@ -98,7 +98,7 @@ func decode(r io.Reader, size int64, budget *array.Budget) (_ *Set, err error) {
 		}
 	}()
 	sum := crc32.NewIEEE()
-	front := &io.LimitedReader{R: io.TeeReader(io.LimitReader(r, size-crc32.Size), sum), N: longestHeader}
+	front := &io.LimitedReader{R: io.TeeReader(io.LimitReader(r, size-crc32.Size), sum), N: maxHeaderSize}
 	body := bufio.NewReader(front)
 	set, headerSize, err := decodeHeader(body)
 	if err != nil {

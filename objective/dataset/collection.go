@@ -9,6 +9,9 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
+// maxNotes is how many different notes of its sources a collection keeps.
+const maxNotes = 8
+
 // A collection gathers whole matrices or vectors from many sources, and
 // remembers where each came from.
 type collection struct {
@@ -48,9 +51,11 @@ func (c *collection) addFile(name string, r reading) error {
 	if len(c.names) > 0 && r.dim != c.dim {
 		return fmt.Errorf("holds %s, but %s has dimension %d; keep one size", r.kind.describe(r.len(), r.dim), c.names[0], c.dim)
 	}
-	if r.position != nil && c.triangles == "" {
+	switch {
+	case r.position == nil: // Its points are stored whole.
+	case c.triangles == "":
 		c.triangles, c.triangleSource = r.name, name
-	} else if r.position != nil && r.name != c.triangles && !r.array.Masked {
+	case r.name != c.triangles && !r.array.Masked:
 		return fmt.Errorf("seems to have `layout=%s`, and %s to have `layout=%s`; name the one that they share", r.name, c.triangleSource, c.triangles)
 	}
 	order, err := c.align(name, r)
@@ -59,13 +64,18 @@ func (c *collection) addFile(name string, r reading) error {
 	}
 	c.begin(name, r.dim, r.array.Precision)
 	for _, note := range r.allNotes() {
-		if len(c.notes) < 8 && !slices.Contains(c.notes, note) {
+		if len(c.notes) < maxNotes && !slices.Contains(c.notes, note) {
 			c.notes = append(c.notes, note)
 		}
 	}
+	return c.addPoints(r, order)
+}
+
+// addPoints adds the points of r, with their numbers in an order from [collection.align].
+func (c *collection) addPoints(r reading, order []int) error {
 	cursor, ordered := r.cursor(), make([]float64, len(order))
-	for first := 0; first < r.len() && c.err == nil && err == nil; first += r.chunk() {
-		err = cursor.each(first, min(first+r.chunk(), r.len()), func(_ int, values []float64) {
+	for first := 0; first < r.len(); first += r.chunk() {
+		err := cursor.each(first, min(first+r.chunk(), r.len()), func(_ int, values []float64) {
 			switch {
 			case r.array.Masked && r.isBlank(values):
 				c.background++
@@ -78,8 +88,11 @@ func (c *collection) addFile(name string, r reading) error {
 				c.add(ordered)
 			}
 		})
+		if err := cmp.Or(err, c.err); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, c.err)
+	return nil
 }
 
 // align returns where each number of a point is in r's points, by their labels, or
@@ -101,7 +114,8 @@ func (c *collection) align(name string, r reading) (order []int, err error) {
 	if slices.IsSorted(order) {
 		return nil, nil
 	}
-	if c.reordered++; len(c.kind.shape(c.dim)) == 1 {
+	c.reordered++
+	if len(c.kind.shape(c.dim)) == 1 {
 		return order, nil
 	}
 	var entries []int

@@ -74,7 +74,8 @@ func (f *family) add(entry [2]string, column int, heading string) {
 		f.repeated = heading
 		return
 	}
-	if f.columns[entry] = column; entry[0] == entry[1] {
+	f.columns[entry] = column
+	if entry[0] == entry[1] {
 		f.diagonal++
 	}
 	for _, name := range entry {
@@ -108,8 +109,8 @@ func (f *family) missing() string {
 
 var correlationPrefix = regexp.MustCompile(`^(r|rho|fc|cor|corr|correlation)[\W_]*$`)
 
-// unexplained reports whether f has no diagonal, and its headings do not say that it is 1.
-func (f *family) unexplained() bool {
+// lacksDiagonal reports whether f has no diagonal, and its headings do not say that it is 1.
+func (f *family) lacksDiagonal() bool {
 	return f.diagonal == 0 && !correlationPrefix.MatchString(f.prefix)
 }
 
@@ -122,7 +123,7 @@ func findFamily(headings []string) (*family, error) {
 			case f.axes && f.diagonal > 1 && f.missing() != "":
 				partial = f
 			case size < 3 || f.missing() != "":
-			case f.unexplained() && size+len(f.axis) <= len(headings): // the other columns may be the diagonal
+			case f.lacksDiagonal() && size+len(f.axis) <= len(headings): // the other columns may be the diagonal
 			case best == nil || size > len(best.columns):
 				best, second = f, nil
 			case size == len(best.columns) && !maps.Equal(f.used(), best.used()):
@@ -192,15 +193,15 @@ func namedEntries(a *array.Array, o Options) (candidate, error) {
 	if unused != nil {
 		r.notes = []string{"did not use the columns " + abridge(unused, 12)}
 	}
-	c, err := judge(r)
+	c, err := samplePoints(r)
 	switch {
 	case err != nil:
 	case r.form == strict && (o.Layout == strictUpper.name || o.Layout == strictLower.name): // the names give the order
 	case o.Layout != "":
 		return asLayout(c, o.Layout)
-	case f.unexplained() && c.plausible() && c.validByChance():
+	case f.lacksDiagonal() && c.mostlyValid() && c.validByChance():
 		err = errors.New("has a header of pairs without a diagonal, and any small numbers pass for correlations; " +
-			"if they are, give `layout=strict-upper`; " + alternatives(a))
+			"if they are, give `layout=strict-upper`; " + adviseOtherData(a))
 	case c.everyEntry(true, func(v float64) bool { return math.Abs(v*math.Sqrt2-1) < unitTolerance }):
 		c.name, c.meaning = nilearn.name, "their entries are named, and the diagonal is divided by sqrt 2"
 	}
@@ -215,5 +216,5 @@ func asLayout(c candidate, name string) (candidate, error) {
 			return c, nil
 		}
 	}
-	return candidate{}, errors.New("has a header that names its entries, and not in the order of `layout=" + name + "`; leave out `layout`")
+	return candidate{}, fmt.Errorf("has a header that names its entries, and not in the order of `layout=%s`; leave out `layout`", name)
 }

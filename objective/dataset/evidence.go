@@ -12,25 +12,26 @@ import (
 // A candidate is a reading, with what a sample of its points looks like.
 type candidate struct {
 	reading
-	sample [][]float64 // the complete ones among the sampled points
-	sound  int         // of those, the valid or merely singular ones
+	sample   [][]float64 // the sampled points that have no missing value
+	complete int         // their number, which outlasts the sample
+	valid    int         // of those, the valid or merely singular ones
 	// symmetry is the symmetric matrices among all that were sampled, less the others.
 	symmetry int
 }
 
-func (c candidate) plausible() bool { return 2*c.sound > len(c.sample) }
+func (c candidate) mostlyValid() bool { return 2*c.valid > c.complete }
 
-func (c candidate) flawless() bool { return c.sound > 0 && c.sound == len(c.sample) }
+func (c candidate) allValid() bool { return c.valid > 0 && c.valid == c.complete }
 
-// mirrored reports whether the two stored triangles agree, which no wrong
+// symmetric reports whether the two stored triangles agree, which no wrong
 // reading does by chance.
-func (c candidate) mirrored() bool { return c.dim > 1 && c.symmetry > 0 }
+func (c candidate) symmetric() bool { return c.dim > 1 && c.symmetry > 0 }
 
 func (r reading) sampleSize() int { return min(r.len(), 64, max(2, r.chunk())) }
 
-// judge looks at one point from each stretch of r: the first that is not blank, since
+// samplePoints looks at one point from each stretch of r: the first that is not blank, since
 // most of a masked volume is.
-func judge(r reading) (candidate, error) {
+func samplePoints(r reading) (candidate, error) {
 	c := candidate{reading: r}
 	if r.array.Refusal != nil {
 		return c, nil
@@ -45,13 +46,15 @@ func judge(r reading) (candidate, error) {
 			if found || r.isBlank(values) {
 				return
 			}
-			if found = true; r.form == whole && len(r.kind.shape(r.dim)) == 2 {
+			found = true
+			if r.form == whole && len(r.kind.shape(r.dim)) == 2 {
 				c.symmetry += symmetry(values, r.dim)
 			}
 			if !slices.ContainsFunc(values, notFinite) {
 				c.sample = append(c.sample, slices.Clone(values))
+				c.complete++
 				if checker.accept(point, values) || shrunk.accept(point, values) && checker.diagnose(values).singular {
-					c.sound++
+					c.valid++
 				}
 			}
 		}
@@ -100,7 +103,7 @@ func (c candidate) everyEntry(onDiagonal bool, test func(float64) bool) bool {
 			}
 		}
 	}
-	return len(c.sample) > 0
+	return c.complete > 0
 }
 
 // validByChance reports whether c's correlations do as well in a random order, as
@@ -133,7 +136,8 @@ func (c candidate) validByChance() bool {
 			continue
 		}
 		random.Shuffle(len(below), func(p, q int) { below[p], below[q] = below[q], below[p] })
-		if compared = true; logDet(below) >= own-rounding {
+		compared = true
+		if logDet(below) >= own-rounding {
 			return true
 		}
 	}
@@ -148,7 +152,8 @@ func (r reading) firstColumn(length int) []float64 {
 		return nil // the error comes back when the points are read
 	}
 	for i := range column {
-		if column[i] = rows[i*r.table.Columns]; column[i] != math.Trunc(column[i]) {
+		column[i] = rows[i*r.table.Columns]
+		if column[i] != math.Trunc(column[i]) {
 			return nil
 		}
 	}
@@ -171,20 +176,4 @@ func (r reading) startsCounting() bool {
 		}
 	}
 	return len(ids) > 2
-}
-
-// matrixAxes returns two axes along which the first slice of a looks like a covariance matrix.
-func matrixAxes(a *array.Array) (first, second int, found bool) {
-	for second, length := range a.Shape {
-		for first := range second {
-			if d := min(length, 8); d > 1 && a.Shape[first] == length && looksLikeCovariance(a.Corner(first, second, d), d) {
-				return first, second, true
-			}
-		}
-	}
-	return 0, 0, false
-}
-
-func looksLikeCovariance(a []float64, d int) bool {
-	return a != nil && symmetry(a, d) > 0 && a[0] > 0 && a[1]*a[1] < a[0]*a[d+1]
 }

@@ -22,7 +22,7 @@ type listing struct {
 	total        int
 }
 
-func list(ctx context.Context, folder string) (listing, error) {
+func listFolder(ctx context.Context, folder string) (listing, error) {
 	found, unpacked := listing{}, map[string]bool{}
 	// The separator makes WalkDir follow a folder that is itself a link.
 	root := folder + string(filepath.Separator)
@@ -50,8 +50,8 @@ func list(ctx context.Context, folder string) (listing, error) {
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// below returns the name of path as seen from folder.
-func below(folder, path string) string {
+// relativeName returns the name of path as seen from folder.
+func relativeName(folder, path string) string {
 	if relative, err := filepath.Rel(folder, path); err == nil {
 		path = relative
 	}
@@ -70,7 +70,7 @@ func readsFrom(input, dir string) bool {
 	}
 	for path, _ := filepath.Abs(dir); ; path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, root) {
-			found, _ := list(context.Background(), input) // an error comes back when it is read
+			found, _ := listFolder(context.Background(), input) // an error comes back when it is read
 			return !found.ofImages()
 		}
 		if path == filepath.Dir(path) {
@@ -80,7 +80,7 @@ func readsFrom(input, dir string) bool {
 }
 
 func (l loader) folder(ctx context.Context, folder string) (*Set, error) {
-	found, err := list(ctx, folder)
+	found, err := listFolder(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func (l loader) several(ctx context.Context, paths []string) (*Set, error) {
 	case err != nil:
 		return nil, err
 	case len(found.data) > 0 && len(found.images) > 0:
-		return nil, fmt.Errorf("%s is an image and %s is not; give paths of one sort", below(".", found.images[0]), below(".", found.data[0]))
+		return nil, fmt.Errorf("%s is an image and %s is not; give paths of one sort", relativeName(".", found.images[0]), relativeName(".", found.data[0]))
 	}
 	return l.listed(ctx, found, ".")
 }
@@ -130,14 +130,15 @@ func listAll(ctx context.Context, paths []string) (all listing, err error) {
 		}
 		found := listing{data: []string{path}, total: 1}
 		if info.IsDir() {
-			found, err = list(ctx, path)
+			found, err = listFolder(ctx, path)
 		} else if isImage(path) {
 			found.images, found.data = found.data, nil
 		}
 		if err != nil {
 			return all, err
 		}
-		if all.total += found.total; found.ofImages() {
+		all.total += found.total
+		if found.ofImages() {
 			all.images = append(all.images, found.images...)
 		} else {
 			all.data = append(all.data, found.data...)
@@ -154,7 +155,7 @@ func (l loader) files(ctx context.Context, paths []string, folder string) (*Set,
 		return taken - 1, taken <= len(paths)
 	}
 	err := parallel.InOrder(ctx, next, func(i int, await func() error) error {
-		name := below(folder, paths[i])
+		name := relativeName(folder, paths[i])
 		if err := (loader{Options: l.Options, limit: l.limit}).collect(ctx, &all, paths[i], name, await); err != nil {
 			return fmt.Errorf("%s: %w (or leave that file out)", name, err)
 		}
@@ -191,7 +192,7 @@ func (l loader) collect(ctx context.Context, all *collection, path, name string,
 	if err != nil {
 		return err
 	}
-	if r.doubt != "" && r.len() > 1 { // a single matrix may be dropped, as one of many
+	if r.notDataAdvice != "" && r.len() > 1 { // a single matrix may be dropped, as one of many
 		_, _, err = l.validate(ctx, r)
 	}
 	if err := cmp.Or(await(), err); err != nil {

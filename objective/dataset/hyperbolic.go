@@ -20,11 +20,11 @@ type model struct {
 	holds            func(x []float64, p array.Precision) bool
 	refusal          func(x []float64) fault
 	toBall, fromBall func(dst, x []float64)
-	// leastRoom is the least 1 - |p|² of a converted point p. Nearer to the boundary,
+	// minMargin is the least 1 - |p|² of a converted point p. Nearer to the boundary,
 	// converting moves it by more than a millionth.
-	leastRoom float64
-	// rigid is set if an equation ties the coordinates, which other numbers never meet by chance.
-	rigid bool
+	minMargin float64
+	// constrained is set if an equation ties the coordinates, which other numbers never meet by chance.
+	constrained bool
 	// unbounded is set if a whole number is a coordinate like any other.
 	unbounded bool
 }
@@ -45,7 +45,7 @@ var (
 
 	// halfSpace has the height last. The Cayley transform takes (0, 1) to the ball's centre.
 	halfSpace = &model{
-		id: HalfSpace, unbounded: true, leastRoom: 1e-10,
+		id: HalfSpace, unbounded: true, minMargin: 1e-10,
 		holds: func(x []float64, _ array.Precision) bool { return x[len(x)-1] > 0 },
 		refusal: func(x []float64) fault {
 			return fault{detail: fmt.Sprintf("has the height %g, which is not positive", x[len(x)-1]), remedy: "put the height in the last column"}
@@ -68,7 +68,7 @@ var (
 
 	// hyperboloid is the points (t, x) with t² - |x|² = 1 and t > 0.
 	hyperboloid = &model{
-		id: Hyperboloid, extra: 1, rigid: true, leastRoom: 1e-10,
+		id: Hyperboloid, extra: 1, constrained: true, minMargin: 1e-10,
 		holds: func(x []float64, p array.Precision) bool {
 			const float32Training = 1e-5
 			return math.Abs(timeOf(x[1:])-x[0]) <= (float32Training+p.Printing)*x[0]
@@ -123,7 +123,7 @@ type pointChecker struct {
 
 func (c pointChecker) accept(dst, x []float64) bool {
 	c.toBall(dst, x)
-	return 1-floats.Dot(dst, dst) > c.leastRoom && c.holds(x, c.precision) && !notFinite(x[0])
+	return 1-floats.Dot(dst, dst) > c.minMargin && c.holds(x, c.precision) && !notFinite(x[0])
 }
 
 func (c pointChecker) diagnose(x []float64) fault {

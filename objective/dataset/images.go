@@ -43,7 +43,7 @@ func findImages(ctx context.Context, paths []string) ([]string, error) {
 			images = append(images, path)
 			continue
 		}
-		found, err := list(ctx, path)
+		found, err := listFolder(ctx, path)
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func (l loader) images(ctx context.Context, paths []string, folder string) (*Set
 	descriptors := make([]*mat.SymDense, len(paths))
 	err := l.inParallel(ctx, "describing", len(paths), 1, func(i, _ int) (err error) {
 		if descriptors[i], err = describeFile(paths[i]); err != nil {
-			return fmt.Errorf("%s: %w", below(folder, paths[i]), err)
+			return fmt.Errorf("%s: %w", relativeName(folder, paths[i]), err)
 		}
 		return nil
 	})
@@ -73,7 +73,7 @@ func (l loader) images(ctx context.Context, paths []string, folder string) (*Set
 	}
 	all := collection{kind: matrices{}}
 	for i, d := range descriptors {
-		name := below(folder, paths[i])
+		name := relativeName(folder, paths[i])
 		if mat.Trace(d) == 0 {
 			name += ", a flat image"
 		}

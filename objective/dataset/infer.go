@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -21,32 +20,25 @@ func infer(a *array.Array, o Options) (candidate, error) {
 		return candidate{}, fmt.Errorf("has shape %s, which does not fit `layout=%s`; leave it out or choose another", shapeOf(a), o.Layout)
 	}
 	asked := o.Layout != "" || len(a.Layouts) == 1
-	all = prefer(all, candidate.mirrored)
-	if mirrored := len(all) > 0 && all[0].mirrored(); !asked && !mirrored && a.Layouts == nil && a.Refusal == nil {
-		if err := checkElsewhere(a); err != nil {
-			return append(all, candidate{})[0], err
+	all = prefer(all, candidate.symmetric)
+	if symmetric := len(all) > 0 && all[0].symmetric(); !asked && !symmetric && a.Layouts == nil && a.Refusal == nil {
+		if err := checkOtherShapes(a); err != nil {
+			if len(all) == 0 {
+				return candidate{}, err
+			}
+			return all[0], err
 		}
 	}
 	if len(all) == 0 {
 		return candidate{}, fmt.Errorf("has shape %s, which is neither N x d x d, d x d x N, d x d blocks, nor one matrix or triangle a row; "+
-			"remove any extra columns; %s", shapeOf(a), alternatives(a))
+			"remove any extra columns; %s", shapeOf(a), adviseOtherData(a))
 	}
-	if !slices.ContainsFunc(all, candidate.plausible) {
+	if !slices.ContainsFunc(all, candidate.mostlyValid) {
 		// Whatever was meant is invalid. The first reading will say how.
-		c := all[0]
-		switch {
-		case o.Layout != "" || c.mirrored() || len(c.sample) == 0:
-		case a.Layouts != nil:
-			c.doubt = "most of it is invalid in the order that its format implies; if it holds tensors, name their `layout`; if images, fit tensors first"
-		case c.form != whole || len(a.Shape) <= 2:
-			if c.doubt = alternatives(a); c.len() > 1 || c.form != whole {
-				c.doubt = "no layout makes most of it valid; if it holds matrices, name their `layout`; " + c.doubt
-			}
-			if all[len(all)-1].form == strict {
-				c.doubt += "; " + fisherAdvice
-			}
+		if o.Layout == "" {
+			all[0].notDataAdvice = adviseInvalid(all)
 		}
-		return c, nil
+		return all[0], nil
 	}
 
 	all = likeliest(all)
@@ -55,8 +47,8 @@ func infer(a *array.Array, o Options) (candidate, error) {
 		choices[i] = c.String()
 	}
 	switch ways := strings.Join(choices, " or as "); {
-	case !asked && !slices.ContainsFunc(all, candidate.convincing):
-		return all[0], fmt.Errorf("can be read as %s, but so can many tables that hold no matrices; if it does, give that `layout`; %s", ways, alternatives(a))
+	case !asked && !slices.ContainsFunc(all, candidate.significant):
+		return all[0], fmt.Errorf("can be read as %s, but so can many tables that hold no matrices; if it does, give that `layout`; %s", ways, adviseOtherData(a))
 	case len(all) > 1:
 		return all[0], fmt.Errorf("can be read as %s; choose with `layout`", ways)
 	}
@@ -66,10 +58,11 @@ func infer(a *array.Array, o Options) (candidate, error) {
 	return all[0], nil
 }
 
-// candidates judges the readings that the shape of a and the options allow.
+// candidates samples the readings that the shape of a and the options allow.
 func candidates(a *array.Array, o Options) (all []candidate, err error) {
 	for _, r := range matrixReadings(a) {
-		if r.name != o.Layout && (o.Layout != "" || !r.inferable()) || r.ids > 0 && (a.Refusal != nil || !r.startsWithIDs()) {
+		allowed := r.name == o.Layout || o.Layout == "" && r.inferable()
+		if !allowed || r.ids > 0 && (a.Refusal != nil || !r.startsWithIDs()) {
 			continue
 		}
 		if err := checkDim(r.kind, r.dim); err != nil {
@@ -82,11 +75,11 @@ func candidates(a *array.Array, o Options) (all []candidate, err error) {
 			continue
 		}
 		r.half = r.isHalf()
-		c, err := judge(r)
+		c, err := samplePoints(r)
 		if err != nil {
 			return nil, err
 		}
-		if o.Layout != "" || !c.coincidence() {
+		if o.Layout != "" || !c.spurious() {
 			all = append(all, c)
 		}
 	}
@@ -119,19 +112,19 @@ func (r reading) equivalent(c candidate) bool {
 // unitTolerance is how far from 1 the diagonal of rounded correlations may be.
 const unitTolerance = 1e-3
 
-// coincidence reports whether c is not worth a mention, however valid it looks.
-func (c candidate) coincidence() bool {
+// spurious reports whether c is to be dropped even if its sample is valid.
+func (c candidate) spurious() bool {
 	if c.name == nilearn.name { // only the unit diagonal of correlations shows that scaling
 		return c.dim == 1 || !c.everyEntry(true, func(v float64) bool { return math.Abs(v-1) < unitTolerance })
 	}
 	// The rows of a small asymmetric matrix often pass for triangles.
 	rows := c.table.Rows
-	return len(c.array.Shape) == 2 && rows == c.table.Columns && rows <= 3 && c.name != blocks.name && (c.form == strict || !c.flawless())
+	return len(c.array.Shape) == 2 && rows == c.table.Columns && rows <= 3 && c.name != blocks.name && (c.form == strict || !c.allValid())
 }
 
 // likeliest returns the candidates between which the data does not decide.
 func likeliest(all []candidate) []candidate {
-	all = prefer(all, candidate.plausible)
+	all = prefer(all, candidate.mostlyValid)
 	all = prefer(all, func(c candidate) bool { return c.name == nilearn.name })
 	// Diffusion tensors in mm²/s are always valid as correlations too.
 	all = prefer(all, func(c candidate) bool {
@@ -139,14 +132,14 @@ func likeliest(all []candidate) []candidate {
 	})
 	// One or two invalid matrices may be the data's own, and however many there are,
 	// they do not turn triangles into correlations.
-	if slices.ContainsFunc(all, func(c candidate) bool { return c.flawless() && (c.form != strict || all[0].form == strict) }) {
-		all = prefer(all, func(c candidate) bool { return len(c.sample)-c.sound <= 2 })
+	if slices.ContainsFunc(all, func(c candidate) bool { return c.allValid() && (c.form != strict || all[0].form == strict) }) {
+		all = prefer(all, func(c candidate) bool { return c.complete-c.valid <= 2 })
 	}
 	return all
 }
 
-// convincing reports whether the validity of c says that the array holds matrices at all.
-func (c candidate) convincing() bool {
+// significant reports whether the validity of c says that the array holds matrices at all.
+func (c candidate) significant() bool {
 	switch {
 	case c.form == whole || c.name == nilearn.name:
 		return true
@@ -155,30 +148,6 @@ func (c candidate) convincing() bool {
 	}
 	// Three positive columns, such as prices, are often valid triangles of 2 x 2.
 	return c.dim > 2 || !hasOwnHeadings(c.array, c.ids) && (c.ids > 0 || !c.startsCounting())
-}
-
-// checkElsewhere refuses an array that shows itself to be something else.
-func checkElsewhere(a *array.Array) error {
-	if hyperboloid.fits(a) {
-		return errors.New("has rows that lie on a hyperboloid; " + adviseModels(a) + "; if they are matrices, name their `layout`")
-	}
-	if len(a.Shape) <= 2 {
-		return nil
-	}
-	if i, j, found := matrixAxes(a); found && j > 1 && i < len(a.Shape)-2 {
-		return fmt.Errorf("has shape %s, with its matrices along axes %d and %d; "+
-			"move those to the end, as with numpy.moveaxis(x, (%d, %d), (-2, -1))", shapeOf(a), i, j, i, j)
-	}
-	return nil
-}
-
-// alternatives is the advice for an array that may hold no matrices.
-func alternatives(a *array.Array) string {
-	advice := "if it holds observations, such as returns or time series, compute covariances first"
-	if models := adviseModels(a); models != "" {
-		advice += "; " + models
-	}
-	return advice
 }
 
 func shapeOf(a *array.Array) string {

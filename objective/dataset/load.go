@@ -142,29 +142,6 @@ func (l loader) stream(ctx context.Context, r io.Reader) (*Set, error) {
 	return set, cmp.Or(stream.Err(), err)
 }
 
-// An interruptible leaves behind a read from a terminal or a stalled pipe when
-// its context ends. That read may still write to its buffer.
-type interruptible struct {
-	ctx    context.Context
-	source io.Reader
-}
-
-func (r interruptible) Read(p []byte) (int, error) {
-	var n int
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		n, err = r.source.Read(p)
-		done <- err
-	}()
-	select {
-	case <-r.ctx.Done():
-		return 0, r.ctx.Err()
-	case err := <-done:
-		return n, err
-	}
-}
-
 func (l loader) file(ctx context.Context, file array.File) (*Set, error) {
 	if strings.HasPrefix(head(file), binaryMagic) {
 		return decode(array.From(file, 0), file.Size(), array.NewBudget(l.limit))
@@ -197,18 +174,4 @@ func (l loader) read(ctx context.Context, file array.File) (reading, error) {
 		return reading{}, err
 	}
 	return l.choose(arrays)
-}
-
-// A watchedFile lets a parser be followed and cancelled without its knowing.
-type watchedFile struct {
-	array.File
-	onRead func(end int64) error
-}
-
-func (f *watchedFile) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := f.File.ReadAt(p, offset)
-	if f.onRead != nil {
-		err = cmp.Or(f.onRead(offset+int64(n)), err)
-	}
-	return n, err
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
@@ -22,20 +20,20 @@ func (m *model) interpret(a *array.Array, o Options) (candidate, error) {
 	if err := checkDim(m, r.dim); err != nil {
 		return candidate{}, err
 	}
-	doubt := checkFilled(a, nil)
+	refusal := checkFilled(a, nil)
 	if a.Refusal == nil && r.name == pointRows.name {
-		doubt = cmp.Or(doubt, m.findIDs(&r, o))
+		refusal = cmp.Or(refusal, m.findIDs(&r, o))
 		if a.Names != nil && a.Names.Headings() != nil && !a.Names.Commented {
 			r.labels = a.Names.Headings()[r.ids:]
 		}
 	}
-	c, err := judge(r)
-	if doubt == nil && o.Layout == "" && (!c.plausible() || !m.rigid && (hyperboloid.fits(a) || hasTimeLast(a))) {
+	c, err := samplePoints(r)
+	if refusal == nil && o.Layout == "" && (!c.mostlyValid() || !m.constrained && (hyperboloid.fits(a) || hasTimeLast(a))) {
 		if advice := adviseModels(a); advice != "" {
-			doubt = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, advice)
+			refusal = fmt.Errorf("does not look like points for `manifold=%s`; %s, or give `layout=rows` to read it all the same", m.id, advice)
 		}
 	}
-	return c, cmp.Or(err, doubt)
+	return c, cmp.Or(err, refusal)
 }
 
 func (m *model) rows(a *array.Array) reading {
@@ -49,8 +47,8 @@ func (m *model) findIDs(r *reading, o Options) error {
 	if r.len() < 3 { // so few may have been typed
 		return nil
 	}
-	if m.rigid {
-		if c, err := judge(*r); err != nil || c.plausible() {
+	if m.constrained {
+		if c, err := samplePoints(*r); err != nil || c.mostlyValid() {
 			return err
 		}
 	}
@@ -85,45 +83,4 @@ func wholeColumns(r reading) (whole []int, err error) {
 		}
 	}
 	return whole, err
-}
-
-// fits reports whether the sampled rows of a are all points of m.
-func (m *model) fits(a *array.Array) bool {
-	c := m.sample(a)
-	// A 1 and then small numbers meet the hyperboloid's equation, but say nothing.
-	return c.flawless() && (!m.rigid || slices.ContainsFunc(c.sample, func(x []float64) bool { return x[0] > 1.001 }))
-}
-
-func (m *model) sample(a *array.Array) (c candidate) {
-	if len(a.Shape) == 2 && a.Shape[1] > 1 && checkDim(m, a.Shape[1]) == nil {
-		c, _ = judge(m.rows(a)) // an error comes back when the array is read
-	}
-	return c
-}
-
-// hasTimeLast reports whether the sampled rows of a lie on a hyperboloid once their last number comes first.
-func hasTimeLast(a *array.Array) bool {
-	c := hyperboloid.sample(a)
-	rows, last := c.sample, c.dim
-	return slices.ContainsFunc(rows, func(x []float64) bool { return x[last] > 1.001 }) &&
-		!slices.ContainsFunc(rows, func(x []float64) bool { return !hyperboloid.holds(slices.Concat(x[last:], x[:last]), a.Precision) })
-}
-
-// adviseModels names the models of which the rows of a may be points, if there are any.
-func adviseModels(a *array.Array) string {
-	if hasTimeLast(a) {
-		return "if its rows are points of a hyperboloid, move the last column to the front and give `manifold=hyperboloid`"
-	}
-	var settings []string
-	for _, m := range []*model{hyperboloid, ball, halfSpace} {
-		if m.fits(a) {
-			if settings = append(settings, "`manifold="+m.id+"`"); m.rigid {
-				break
-			}
-		}
-	}
-	if settings == nil {
-		return ""
-	}
-	return "if its rows are points of hyperbolic space, give " + strings.Join(settings, " or ")
 }

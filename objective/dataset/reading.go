@@ -25,8 +25,8 @@ type reading struct {
 	// looseLabels is set if the labels may be prose or mere ids. They align files where they match, and are not kept.
 	looseLabels bool
 	notes       []string
-	// doubt is the advice for an array that seems to hold no points of the kind at all.
-	doubt string
+	// notDataAdvice is the advice for an array that seems to hold no points of the kind at all.
+	notDataAdvice string
 }
 
 func (r reading) len() int { return r.table.Rows / r.height }
@@ -88,10 +88,13 @@ func (r reading) expander() func(record []float64) []float64 {
 	d, offsets, matrix, scaled := r.dim, r.offsets(), make([]float64, r.dim*r.dim), r.name == nilearn.name
 	return func(record []float64) []float64 {
 		for k, offset := range offsets {
-			if offset == unitEntry {
+			switch {
+			case offset == unitEntry:
 				matrix[k] = 1
-			} else if matrix[k] = record[offset]; r.half && math.IsNaN(matrix[k]) {
-				matrix[k] = record[offsets[k%d*d+k/d]]
+			case r.half && math.IsNaN(record[offset]):
+				matrix[k] = record[offsets[k%d*d+k/d]] // across the diagonal
+			default:
+				matrix[k] = record[offset]
 			}
 		}
 		for i := 0; scaled && i < d; i++ {

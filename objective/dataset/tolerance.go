@@ -15,9 +15,9 @@ type tolerance struct {
 
 func newTolerance(dim int, p array.Precision) tolerance {
 	// Results in float32 are often widened, and then scaled, before they are saved.
-	const leastAsymmetry = 1e-6
+	const minAsymmetry = 1e-6
 	return tolerance{
-		asymmetry:  max(leastAsymmetry, 100*p.Arithmetic, p.Printing),
+		asymmetry:  max(minAsymmetry, 100*p.Arithmetic, p.Printing),
 		arithmetic: 4 * math.Sqrt(float64(dim)) * p.Arithmetic,
 		printing:   p.Printing,
 	}

@@ -49,22 +49,13 @@ func (l loader) validate(ctx context.Context, r reading) (set *Set, verdicts []v
 		return nil, nil, err
 	}
 
-	var count [background + 1]int
-	for i, v := range verdicts {
-		if v == accepted && i > count[accepted] {
-			copy(set.Points[count[accepted]*size:], set.Points[i*size:][:size])
-		}
-		count[v]++
-	}
+	count := set.keepAccepted(verdicts)
 	kept, invalid := count[accepted], count[rejected]
 	switch {
 	case kept+invalid == 0:
 		return nil, nil, errors.New("holds nothing but background, all zeros or NaN; check the mask")
-	case invalid > 0 && (!l.DropInvalid || kept == 0 || r.doubt != ""):
+	case invalid > 0 && (!l.DropInvalid || kept == 0 || r.notDataAdvice != ""):
 		return nil, nil, l.refuse(r, verdicts, invalid, kept+invalid)
-	}
-	if set.Points = set.Points[:kept*size]; 2*kept < r.len() {
-		set.Points = slices.Clone(set.Points) // frees the room of the others
 	}
 	if count[background] > 0 {
 		set.Notes = append(set.Notes, backgroundNote(count[background]))
@@ -76,6 +67,22 @@ func (l loader) validate(ctx context.Context, r reading) (set *Set, verdicts []v
 		set.Notes = append(set.Notes, fmt.Sprintf("dropped %d of %d %s as invalid: %s", invalid, kept+invalid, r.kind.noun(2), r.listRejected(verdicts)))
 	}
 	return set, verdicts, nil
+}
+
+// keepAccepted removes all other points, and returns how many had each verdict.
+func (s *Set) keepAccepted(verdicts []verdict) (count [background + 1]int) {
+	size := s.Manifold().Size()
+	for i, v := range verdicts {
+		if v == accepted && i > count[accepted] {
+			copy(s.Points[count[accepted]*size:], s.Points[i*size:][:size])
+		}
+		count[v]++
+	}
+	s.Points = s.Points[:count[accepted]*size]
+	if 2*count[accepted] < len(verdicts) {
+		s.Points = slices.Clone(s.Points) // frees the room of the others
+	}
+	return count
 }
 
 func backgroundNote(count int) string { return fmt.Sprint("left out background voxels: ", count) }
@@ -119,10 +126,10 @@ func (l loader) refuse(r reading, verdicts []verdict, invalid, total int) error 
 		message += fmt.Sprintf("; invalid: %d of %d (%s)", invalid, total, r.listRejected(verdicts))
 	}
 	switch {
-	case r.doubt != "" && total > 1: // a remedy for one matrix would mislead
-		return errors.New(message + "; " + r.doubt)
-	case r.doubt != "":
-		f.remedy += "; " + r.doubt
+	case r.notDataAdvice != "" && total > 1: // a remedy for one matrix would mislead
+		return errors.New(message + "; " + r.notDataAdvice)
+	case r.notDataAdvice != "":
+		f.remedy += "; " + r.notDataAdvice
 	case invalid < total:
 		f.remedy += ", or go on without them with `drop_invalid`"
 	}

@@ -22,7 +22,7 @@ func (l loader) interpret(a *array.Array) variable {
 		return variable{source: a, err: fmt.Errorf("is empty (shape %s); check how it was saved", array.Describe(a.Shape))}
 	}
 	c, err := l.kind().interpret(a, l.Options)
-	c.sample = make([][]float64, len(c.sample)) // a file may have many variables, and only the count matters now
+	c.sample = nil // a file may have many variables, and only the counts matter now
 	return variable{a, c, cmp.Or(a.Refusal, err)}
 }
 
@@ -32,11 +32,11 @@ func (v variable) rank() int {
 	switch {
 	case v.array == nil:
 		return 0
-	case v.dim == 1 || min(v.table.Rows, v.table.Columns) == 1 && !v.mirrored():
+	case v.dim == 1 || min(v.table.Rows, v.table.Columns) == 1 && !v.symmetric():
 		return 1
 	case v.len() == 1:
 		return 2
-	case v.doubt == "":
+	case v.notDataAdvice == "":
 		return 3 // a broken stack is to be refused, not skipped
 	}
 	return 1
@@ -58,7 +58,7 @@ func (l loader) choose(arrays []*array.Array) (reading, error) {
 			best = append(best, v)
 		}
 	}
-	best = prefer(best, func(v variable) bool { return v.plausible() || v.array != nil && errors.Is(v.err, array.ErrComplex) })
+	best = prefer(best, func(v variable) bool { return v.mostlyValid() || v.array != nil && errors.Is(v.err, array.ErrComplex) })
 	if len(best) > 1 {
 		tied := make([]*array.Array, len(best))
 		for i, v := range best {

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
 
 	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/invalid"
+	"github.com/critbatch/critbatch/internal/text"
 )
 
 // Entries returns the rows of the matrix that a point of s's manifold stands
@@ -52,9 +52,8 @@ func (s *Set) table(point []float64) (table [][]string) {
 	}
 	header := make([]string, len(s.Labels))
 	for i, label := range s.Labels {
-		// A spreadsheet would take such a label for a formula.
-		if _, err := strconv.ParseFloat(label, 64); err != nil && strings.IndexAny(label, "=+-@") == 0 {
-			label = "'" + label
+		if _, err := strconv.ParseFloat(label, 64); err != nil { // -1 is no formula
+			label = text.Cell(label)
 		}
 		header[i] = label
 	}

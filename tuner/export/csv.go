@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/critbatch/critbatch/internal/columns"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -33,6 +34,6 @@ func writeCSV(w *bufio.Writer, _ string, trials Trials) error {
 func row(t tuner.Trial) []string {
 	return slices.Concat([]string{strconv.Itoa(t.Number), t.State}, columns.Of(t.Point), []string{
 		columns.Nonzero(float64(t.OracleCalls)), t.Start.UTC().Format(time.RFC3339Nano),
-		columns.Number(t.Duration.Seconds(), t.State != tuner.Running), columns.Text(t.Reason),
+		columns.Number(t.Duration.Seconds(), t.State != tuner.Running), text.Cell(t.Reason),
 	})
 }

@@ -47,8 +47,8 @@ func (t Table) T() Table {
 // rows of a column-major file take a tiny read for each column, so such a table
 // is copied into memory.
 func (t Table) Prepare(rows int) (Table, error) {
-	const worthACall = 64
-	if !t.columnMajor || rows >= worthACall {
+	const minRows = 64 // for which a read of each column is quick enough
+	if !t.columnMajor || rows >= minRows {
 		return t, nil
 	}
 	source := io.NewSectionReader(t.data, 0, int64(t.Rows*t.Columns)*int64(t.number.Size))

@@ -44,11 +44,11 @@ func (e *element) nextFields(path string, count int) ([]member, error) {
 	if width[0] < 1 || len(names)%width[0] != 0 || int64(len(names)/width[0])*int64(count)*tagSize > e.size() {
 		return nil, damaged("a struct's field names do not match its contents")
 	}
+	if count == 0 {
+		return nil, nil
+	}
 	var fields []member
 	for name := range slices.Chunk(names, width[0]) {
-		if count == 0 {
-			break
-		}
 		name, _, _ = bytes.Cut(name, []byte{0})
 		field := member{whole: path + "." + string(name)}
 		if count > 1 {
@@ -65,7 +65,8 @@ func (p *parser) container(e element, count, depth int, members []member) ([]*ar
 	numbers := 0
 	err := e.each(count, members, func(m *member, _ int, inner element) error {
 		h, err := inner.nextHeader()
-		if m.tally(h); h.numeric() {
+		m.tally(h)
+		if h.numeric() {
 			numbers += h.count
 		}
 		return cmp.Or(err, p.budget.Check(numbers))

@@ -64,7 +64,8 @@ func (e *element) nextHeader() (h header, err error) {
 	if err != nil {
 		return h, err
 	}
-	if h.flags = flags[0]; !h.numeric() && h.class() != classCell && h.class() != classStruct {
+	h.flags = flags[0]
+	if !h.numeric() && h.class() != classCell && h.class() != classStruct {
 		return h, nil
 	}
 	if h.shape, err = e.nextInts(maxRank); err != nil {

@@ -47,8 +47,8 @@ var (
 	thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 )
 
-// longestNumber is the most characters of a number. It has room for any float64 as %f prints it.
-const longestNumber = 400
+// maxNumberLength is the most characters of a number. It has room for any float64 as %f prints it.
+const maxNumberLength = 400
 
 // parseCell returns the value of a cell, which is NaN unless it is a real number.
 func parseCell(text string) (float64, cellKind) {
@@ -56,7 +56,7 @@ func parseCell(text string) (float64, cellKind) {
 	if text == "" {
 		return math.NaN(), blank
 	}
-	if len(text) > longestNumber {
+	if len(text) > maxNumberLength {
 		return math.NaN(), word // most likely a whole line, split by the wrong delimiter
 	}
 	if v, kind := parsePlain(text); kind != word {

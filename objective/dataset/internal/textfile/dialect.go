@@ -60,11 +60,11 @@ func (r row) hasSpacedNumbers() bool {
 	return slices.ContainsFunc(r.cells, func(c cell) bool { return c.kind == word && spacedNumbers.MatchString(c.text) })
 }
 
-// fewestRows is how many rows a sample has, however long they are.
-const fewestRows = 8
+// minSampleRows is how many rows a sample has, however long they are.
+const minSampleRows = 8
 
 func (r *rowReader) sample() *batch {
-	const mostRows, enoughBytes = 200, 1 << 16
+	const maxRows, enoughBytes = 200, 1 << 16
 	b := new(batch)
 	seen, preamble, size := 0, 0, 0 // rows, the comments above all others, and the bytes below those
 	r.fill(b, func() bool {
@@ -73,13 +73,13 @@ func (r *rowReader) sample() *batch {
 		case len(b.rows) == seen:
 		case last > preamble || !b.rows[last].comment:
 			size += b.rows[last].size()
-		case preamble == mostRows: // only the last comments can be a header
+		case preamble == maxRows: // only the last comments can be a header
 			b.rows = b.rows[1:]
 		default:
 			preamble++
 		}
 		seen = len(b.rows)
-		return len(b.rows) >= preamble+mostRows || len(b.rows) >= preamble+fewestRows && size >= enoughBytes
+		return len(b.rows) >= preamble+maxRows || len(b.rows) >= preamble+minSampleRows && size >= enoughBytes
 	})
 	b.parse()
 	return b

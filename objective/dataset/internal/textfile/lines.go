@@ -6,13 +6,14 @@ import (
 	"errors"
 	"io"
 
-	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/critbatch/critbatch/objective/dataset/internal/array"
 )
 
-// longestLine has room for a whole 512 x 512 matrix, twice over.
-const longestLine = 16 << 20
+// maxLineLength has room for a whole 512 x 512 matrix, twice over.
+const maxLineLength = 16 << 20
 
 var (
 	errBinary   = errors.New("is not a format that can be read; use .npy, .npz, .mat (-v7), .nii, or numbers as text")
@@ -45,7 +46,7 @@ func (s *lineSource) Read(p []byte) (int, error) {
 	switch {
 	case bytes.IndexByte(text, 0) >= 0:
 		return 0, errBinary
-	case s.lineLength > longestLine:
+	case s.lineLength > maxLineLength:
 		return 0, errLongLine
 	}
 	return len(text), err

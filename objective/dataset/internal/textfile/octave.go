@@ -18,7 +18,8 @@ func (h *octaveHeader) check(comment string) error {
 		return nil
 	}
 	kind, isType := strings.CutPrefix(comment, "# type: ")
-	if kind = strings.TrimPrefix(kind, "global "); isType {
+	kind = strings.TrimPrefix(kind, "global ")
+	if isType {
 		h.variables++
 	}
 	if h.variables > 1 || isType && kind != "matrix" && kind != "float matrix" || strings.HasPrefix(comment, "# ndims: ") {

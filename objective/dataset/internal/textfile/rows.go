@@ -84,7 +84,8 @@ func newRowReader(file array.File, delimiter rune) *rowReader {
 func (r *rowReader) fill(b *batch, enough func() bool) {
 	for !r.ended && !enough() {
 		if err := r.readLine(b); err != nil {
-			if r.ended = true; !errors.Is(err, io.EOF) {
+			r.ended = true
+			if !errors.Is(err, io.EOF) {
 				b.err = err
 			}
 		}

@@ -1,11 +1,8 @@
 package textfile
 
 import (
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // A role is what a column of the file is for.
@@ -64,106 +61,6 @@ func inferSchema(sample []row, spaced bool) schema {
 	return s
 }
 
-// A body is the sampled rows that are surely data.
-type body struct {
-	rows    []row
-	columns []tally
-	lead    int // the first column that has anything
-	width   int // of the widest row, with its empty cells
-}
-
-// A tally counts what the cells of a column hold.
-type tally struct{ numbers, fractions, words int }
-
-func (t tally) numeric() bool { return t.numbers > 0 && t.numbers >= t.words }
-
-// decorated matches (0.4), $3 and 5%. A column of those is to be refused, not taken for labels.
-var decorated = regexp.MustCompile(`^(\(\d*[.,]\d+\)|-?[$€£]-?[\d.,]+|-?[\d.,]+ ?([-%€]|\*+))$`)
-
-func tallyColumns(rows []row) body {
-	b := body{rows: rows}
-	for _, r := range rows {
-		b.width = max(b.width, r.width)
-		b.columns = append(b.columns, make([]tally, max(0, len(r.cells)-len(b.columns)))...)
-		for j, c := range r.cells {
-			switch t := &b.columns[j]; {
-			case c.kind.text() && !decorated.MatchString(c.name()):
-				t.words++
-			case c.kind != blank:
-				if t.numbers++; c.value != math.Trunc(c.value) {
-					t.fractions++
-				}
-			}
-		}
-	}
-	b.lead = slices.IndexFunc(b.columns, func(t tally) bool { return t != tally{} })
-	return b
-}
-
-// wordsAmongNumbers counts the words that stand in columns of numbers.
-func (b body) wordsAmongNumbers(cells []cell) (count int) {
-	for j, c := range cells[:min(len(cells), len(b.columns))] {
-		if c.kind.text() && b.columns[j].numeric() {
-			count++
-		}
-	}
-	return count
-}
-
-// continuesUpTo reports whether a row with few numbers, as at the top of a lower
-// triangle, is data and not a title or a row of units.
-func (b body) continuesUpTo(r, header row) bool {
-	fits, hasNumber := b.wordsAmongNumbers(r.cells) == 0, r.count(cellKind.numeric) > 0
-	if header.cells == nil {
-		return fits && hasNumber && r.width >= len(b.columns)
-	}
-	return r.line > header.line && (fits || hasNumber && r.width >= len(b.columns))
-}
-
-// findHeader returns the row above a line that names the most columns. A row of units names fewer.
-func (b body) findHeader(sample []row, line int, spaced bool) (header row) {
-	numeric, best := 0, 0
-	for _, t := range b.columns {
-		if t.numeric() {
-			numeric++
-		}
-	}
-	for _, r := range sample {
-		if r.line >= line {
-			break
-		}
-		cells := b.align(r)
-		if 2*b.wordsAmongNumbers(cells) <= numeric || len(cells) > b.width || spaced && len(cells) != len(b.columns) {
-			continue
-		}
-		score := 2 * len(distinct(cells))
-		if !r.comment {
-			score++
-		}
-		if score >= best {
-			header, best = r, score
-		}
-	}
-	return header
-}
-
-// align returns a header's cells, each above its column. NumPy writes the header
-// as a comment, and R gives the column of row names no heading.
-func (b body) align(header row) []cell {
-	cells := slices.Clone(header.cells)
-	if header.comment {
-		if cells[0].text = strings.TrimLeft(cells[0].text, "#% "); cells[0].text == "" {
-			cells = cells[1:]
-		}
-	}
-	last := len(b.columns) - 1
-	if len(cells) == last && last > 0 && b.columns[0].fractions == 0 && b.columns[last].numeric() &&
-		cells[0].kind != blank && (!idHeading.MatchString(cells[0].name()) || b.rows[0].cells[0].name() == cells[0].name()) {
-		return slices.Insert(cells, 0, cell{})
-	}
-	return cells
-}
-
 // distinct returns the set of the cells' texts, but for the empty one.
 func distinct(cells []cell) map[string]bool {
 	set := make(map[string]bool, len(cells))
@@ -172,14 +69,6 @@ func distinct(cells []cell) map[string]bool {
 	}
 	delete(set, "")
 	return set
-}
-
-func (b body) column(j int) []cell {
-	cells := make([]cell, len(b.rows))
-	for i, r := range b.rows {
-		cells[i] = r.at(j)
-	}
-	return cells
 }
 
 func (s *schema) assignRoles(b body) {
@@ -206,6 +95,14 @@ func (s *schema) assignRoles(b body) {
 		}
 	}
 	s.findRowNames(b)
+	s.findIDs(b)
+	if header == nil { // nothing says that an empty column between numbers is a mere gap
+		s.includeGaps()
+	}
+}
+
+// findIDs makes labels of the columns of numbers that only identify the rows.
+func (s *schema) findIDs(b body) {
 	if s.square && slices.Contains(s.roles[s.nameAt:], value) {
 		names := distinct(b.column(s.nameAt))
 		for j, r := range s.roles[:s.nameAt] {
@@ -221,11 +118,17 @@ func (s *schema) assignRoles(b body) {
 			}
 		}
 	}
-	if header == nil { // nothing says that an empty column between numbers is a mere gap
-		for j, first, inside := len(s.roles)-1, slices.Index(s.roles, value), false; j > first; j-- {
-			if inside = inside || s.roles[j] == value; inside && s.roles[j] == margin {
-				s.roles[j] = value
-			}
+}
+
+// includeGaps makes values of the empty columns that lie between two columns of values.
+func (s *schema) includeGaps() {
+	first, last := slices.Index(s.roles, value), len(s.roles)-1
+	for last > first && s.roles[last] != value {
+		last--
+	}
+	for j := first + 1; j < last; j++ {
+		if s.roles[j] == margin {
+			s.roles[j] = value
 		}
 	}
 }
@@ -257,59 +160,4 @@ func (s *schema) findRowNames(b body) {
 		s.pairs = s.pairs || slices.ContainsFunc(column, func(c cell) bool { return previous[c.name()] })
 		previous = distinct(column)
 	}
-}
-
-// symmetric reports whether the columns of values begin with a symmetric matrix.
-func (b body) symmetric(roles []role) bool {
-	var at []int
-	for j, r := range roles {
-		if r == value && len(at) < fewestRows-1 {
-			at = append(at, j)
-		}
-	}
-	if len(at) < 2 || len(b.rows) < len(at) {
-		return false
-	}
-	for i := range at {
-		for j := range i + 1 {
-			if v := b.rows[i].at(at[j]).value; v != b.rows[j].at(at[i]).value || i == j && v <= 0 {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// numbersColumns reports whether r is the header that pandas writes for columns
-// without names: 0, 1, 2 and so on, among any that have one. No matrix and no point
-// of the ball starts so.
-func (r row) numbersColumns() bool {
-	count := 0
-	for _, c := range r.cells {
-		if !c.kind.numeric() {
-			continue
-		}
-		if c.name() != strconv.Itoa(count) {
-			return false
-		}
-		count++
-	}
-	return count > 2 || count == 2 && len(r.cells) == 3
-}
-
-// headsLabels reports whether r is the header of a matrix whose labels are numbers:
-// a corner that is none, and then what the rows below start with.
-func (r row) headsLabels(below []row) bool {
-	lead := below[0].lead()
-	if r.at(lead).kind.numeric() && r.width >= below[0].width {
-		return false
-	}
-	names, count := distinct(r.cells), min(len(below), r.count(cellKind.numeric))
-	for _, b := range below[:count] {
-		if !names[b.at(lead).name()] {
-			return false
-		}
-		delete(names, b.at(lead).name())
-	}
-	return count > 1
 }

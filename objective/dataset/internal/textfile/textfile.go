@@ -49,7 +49,7 @@ type table struct {
 	row      []float64
 	lines    []int32
 	marks    marks
-	asides   int
+	skipped  int // lines of text among the rows
 	// summary is set while the last row looks like one. Further up, "mean" is just a word.
 	summary error
 	// short is the first line that ends early. Only a lower triangle may have such lines.
@@ -57,8 +57,8 @@ type table struct {
 	triangle bool
 }
 
-// mostRowNames is more than the order of any matrix that is read.
-const mostRowNames = 1 << 12
+// maxRowNames is more than the order of any matrix that is read.
+const maxRowNames = 1 << 12
 
 func newTable(s schema, budget *array.Budget) *table {
 	t := &table{schema: s, budget: budget, triangle: true, names: array.Names{Commented: s.header.comment, Pairs: s.pairs}}
@@ -85,7 +85,7 @@ func (t *table) take(b *batch) error {
 			err = fmt.Errorf("line %d may be a comment, or a row labelled %.40q; remove the line, or its first character", r.line, r.cells[0].text)
 		case r.line < t.firstLine && !r.comment:
 		case t.repeatsHeader(r) || t.isCaption(r):
-			t.asides++
+			t.skipped++
 		default:
 			err = t.add(r)
 		}
@@ -150,7 +150,8 @@ func (t *table) add(r row) error {
 	if r.width < len(t.roles) && t.short == nil {
 		t.short = fmt.Errorf("line %d has %d columns where other rows have %d; give every row the same columns", r.line, r.width, len(t.roles))
 	}
-	if t.triangle = t.triangle && len(t.row) == len(t.lines)+1; t.short != nil && !t.triangle {
+	t.triangle = t.triangle && len(t.row) == len(t.lines)+1
+	if t.short != nil && !t.triangle {
 		return t.short
 	}
 	for len(t.row) < len(t.names.Columns) {
@@ -173,7 +174,8 @@ func (t *table) keepName(r row) {
 		name = strings.Clone(r.at(t.nameAt).name())
 		t.rowNames[name] = name
 	}
-	if t.names.Rows = append(t.names.Rows, name); len(t.rowNames) > mostRowNames {
+	t.names.Rows = append(t.names.Rows, name)
+	if len(t.rowNames) > maxRowNames {
 		t.rowNames, t.names.Rows = nil, nil
 	}
 }
@@ -210,8 +212,8 @@ func (t *table) array() ([]*array.Array, error) {
 	if t.titles > 1 {
 		a.Notes = append(a.Notes, fmt.Sprint("the numbers start at line ", t.firstLine))
 	}
-	if t.asides > 0 {
-		a.Notes = append(a.Notes, fmt.Sprint("skipped lines of text among the numbers: ", t.asides))
+	if t.skipped > 0 {
+		a.Notes = append(a.Notes, fmt.Sprint("skipped lines of text among the numbers: ", t.skipped))
 	}
 	return []*array.Array{a}, nil
 }

@@ -31,7 +31,7 @@ func openVectors(file array.File) *vectorFile {
 		return nil // most tables are spared a second reader
 	}
 	v := &vectorFile{lines: bufio.NewScanner(newLineSource(file, true)), line: 1}
-	v.lines.Buffer(nil, 2*longestLine)
+	v.lines.Buffer(nil, 2*maxLineLength)
 	v.lines.Scan()
 	size := countAndDim.FindStringSubmatch(v.lines.Text())
 	if size == nil || !v.lines.Scan() {
@@ -55,10 +55,12 @@ func (v *vectorFile) fieldsOfLine() []string {
 
 // split returns the key and the numbers of the next line.
 func (v *vectorFile) split() (texts []string, line int, err error) {
-	if v.line++; v.line > 2 && !v.lines.Scan() {
+	v.line++
+	if v.line > 2 && !v.lines.Scan() {
 		return nil, 0, cmp.Or(v.lines.Err(), io.EOF)
 	}
-	if texts = v.fieldsOfLine(); len(texts) > v.dim {
+	texts = v.fieldsOfLine()
+	if len(texts) > v.dim {
 		texts = texts[len(texts)-v.dim-1:]
 		texts[0] = "key" // so that it is neither a comment nor a summary
 	}
