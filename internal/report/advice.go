@@ -19,14 +19,18 @@ import (
 // An Advice is a few sentences, and the command that follows them.
 type Advice struct{ Text, Command string }
 
-// NextStep says what has happened to a study that is not done, and how to go on.
+// NextStep says what has happened to a study that has not run its course, and how to go on.
 func (p Page) NextStep() *Advice {
 	resume := p.command(p.Study, p.Budget)
 	switch {
 	case p.State == store.Cancelled:
 		return &Advice{"This study was cancelled, and its finished trials are kept. To resume it, run this" + p.where(), resume}
 	case p.State == store.Failed:
-		return &Advice{"This study failed, and its finished trials are kept. To resume it once the cause is gone, run this" + p.where(), resume}
+		return &Advice{"This study failed, and its finished trials are kept. If the cause is a setting or a script, make a new study with the command under Settings. " +
+			"If not, resume this one once the cause is gone: run this" + p.where(), resume}
+	case p.EndedEarly():
+		p.Spec.Within = 0
+		return &Advice{"This study was ended early, because another method is far cheaper. To measure it all the same, as a new study, run this" + p.where(), p.command("", p.Spec.Trials)}
 	case p.State == store.Queued && p.submits():
 		return &Advice{"This study is queued. The daemon starts it by itself, once there is memory for it and the studies that it is compared with have had their turn. To drop it instead:",
 			shellescape.QuoteCommand([]string{"critbatch", "cancel", p.Study, "--server", p.URL})}
@@ -42,7 +46,7 @@ func (p Page) NextStep() *Advice {
 // Changes returns the commands by which to follow the notes, or to try something else.
 func (p Page) Changes() []Advice {
 	changes := []Advice{{"Settings cannot change under a study's name. With no --study, other settings make a new study: edit this command, and run it" + p.where(), p.command("", p.Spec.Trials)}}
-	if p.State == store.Done {
+	if p.State == store.Done && !p.EndedEarly() {
 		p.Spec.Time *= 2
 		changes = append(changes, Advice{"Only the budget can grow under the same name:", p.command(p.Study, min(2*p.Budget, p.mostTrials()))})
 	}
@@ -107,18 +111,23 @@ func (p Page) command(name string, trials int) string {
 		words[1] = "submit"
 		words = append(words, "--server", p.URL)
 	}
-	if spec.IsProgram() {
-		words = slices.Concat(words, []string{"--"}, spec.Command)
+	return shellescape.QuoteCommand(append(words, program(spec)...))
+}
+
+// program returns the words that end the command line of a program's study.
+func program(s tuner.Spec) []string {
+	if !s.IsProgram() {
+		return nil
 	}
-	return shellescape.QuoteCommand(words)
+	return append([]string{"--"}, s.Command...)
 }
 
 // flags returns those that give a spec its settings, but for its name, data, program and budget.
 func flags(s tuner.Spec) (words []string) {
-	s.Name, s.Data, s.Trials, s.Command, s.Script = "", "", 0, nil, ""
-	if s.Stop == objective.StopBudget {
+	if s.Stop == objective.StopBudget || s.IsProgram() {
 		s.Stop = ""
 	}
+	s.Name, s.Data, s.Trials, s.Command, s.Script = "", "", 0, nil, ""
 	if slices.Equal(s.Schedule, tuner.Spec{Preset: s.Preset}.Schedules()) {
 		s.Schedule = nil
 	}
@@ -142,5 +151,5 @@ func settings(s tuner.Spec) string {
 	if s.Optimizer == objective.RSGD {
 		s.Optimizer = ""
 	}
-	return strings.Join(flags(s), " ")
+	return strings.Join(append(flags(s), program(s)...), " ")
 }

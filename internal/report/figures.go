@@ -15,7 +15,10 @@ import (
 	"github.com/critbatch/critbatch/tuner"
 )
 
-const costLabel = "evaluations"
+const (
+	costLabel = "evaluations"
+	shortRun  = 8 // steps
+)
 
 // A figure is an image of its own, so that a narrow page can stack them.
 type figure struct {
@@ -25,8 +28,12 @@ type figure struct {
 }
 
 func studyFigures(a tuner.Answer, trials []tuner.Trial) []figure {
+	cost := "Gradient evaluations to the target. Lower is cheaper."
+	if a.Stop == objective.StopFirstHit {
+		cost += " A band is a 95% interval."
+	}
 	return []figure{
-		{Title: "Cost against batch size", Caption: "Gradient evaluations to the target. Lower is cheaper.", chart: costChart(a)},
+		{Title: "Cost against batch size", Caption: cost, chart: costChart(a)},
 		{Title: "Steps against batch size", Caption: "Where a line flattens, larger batches stop saving steps.", chart: stepsChart(a)},
 		lossFigure(a),
 		{Title: "The search", Caption: "The cheapest complete trial so far, among those listed below.", chart: searchChart(trials)},
@@ -97,17 +104,20 @@ func frontierChart(a tuner.Answer, label string, scale func(objective.Point) flo
 // flattens long before a near target, and would hide the part that decides the cost.
 func lossFigure(a tuner.Answer) figure {
 	f := figure{Title: "Loss against steps", Caption: "One run of each schedule's best configuration."}
-	f.chart = chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: true, LogY: a.Epsilon > a.MinLoss, WholeX: true}
+	// A logarithmic axis has no step 0, and so would hide the whole fall of a short run.
+	short := a.Best != nil && a.Best.Steps <= shortRun
+	f.chart = chart.Chart{XLabel: "step", YLabel: "loss − f*", LogX: !short, LogY: a.Epsilon > a.MinLoss, WholeX: true}
 	if a.MinLoss == 0 {
 		f.chart.YLabel = "loss"
 	}
 	target := a.Epsilon - a.MinLoss
-	last, lowest, highest := 1.0, target, target
+	first, last, lowest, highest := 1.0, 1.0, target, target
 	excess := func(steps []int, losses []float64) (x, y []float64) {
 		for i, step := range steps {
-			if v := losses[i] - a.MinLoss; step > 0 && (v > 0 || !f.chart.LogY) {
+			if v := losses[i] - a.MinLoss; (step > 0 || short) && (v > 0 || !f.chart.LogY) {
 				x, y = append(x, float64(step)), append(y, v)
-				last, lowest, highest = max(last, float64(step)), min(lowest, v), max(highest, v)
+				first, last = min(first, float64(step)), max(last, float64(step))
+				lowest, highest = min(lowest, v), max(highest, v)
 			}
 		}
 		return x, y
@@ -121,17 +131,27 @@ func lossFigure(a tuner.Answer) figure {
 		if b := curve.Band; b == nil {
 			s.X, s.Y = excess(curve.Steps, curve.Loss)
 		} else {
-			_, s.Low = excess(b.Steps, b.Low)
-			_, s.High = excess(b.Steps, b.High)
-			s.X, s.Y = excess(b.Steps, b.Median)
+			shared := min(1, len(curve.Steps)) // Runs from one point have the same loss at step 0.
+			if a.Start == objective.StartSample {
+				shared = 0
+			}
+			line := func(losses []float64) (x, y []float64) {
+				return excess(slices.Concat(curve.Steps[:shared], b.Steps), slices.Concat(curve.Loss[:shared], losses))
+			}
+			_, s.Low = line(b.Low)
+			_, s.High = line(b.High)
+			s.X, s.Y = line(b.Median)
 			f.Caption = fmt.Sprintf("%d runs of the best configuration: their median, and a band with %s of them below its top.", b.Runs, text.Percent(b.Confidence))
+			if a.Stop == objective.StopFirstHit {
+				f.Caption += " Each dips below the target at its own step, and K is the mean of those."
+			}
 		}
 		f.chart.Series = append(f.chart.Series, s)
 	}
 	if len(curves) > 0 && a.Best != nil {
 		k := a.Best.Steps
 		f.chart.Series = append(f.chart.Series,
-			chart.Series{Role: "target", X: []float64{1, max(last, k)}, Y: []float64{target, target}, Dashed: true},
+			chart.Series{Role: "target", X: []float64{first, max(last, k)}, Y: []float64{target, target}, Dashed: true},
 			chart.Series{X: []float64{k, k}, Y: []float64{lowest, highest}, Dashed: true},
 			chart.Series{Role: "K = " + text.Count(k, "step"), X: []float64{k}, Y: []float64{target}, Rings: true})
 	}

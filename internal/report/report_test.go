@@ -57,7 +57,7 @@ func render(t *testing.T, p writer) string {
 func TestStudyWithoutAnswer(t *testing.T) {
 	html := render(t, pageOf(tuner.Answer{Study: "s", State: "failed", Trials: 1, Budget: 1, Epsilon: 0.5, Error: "the disk is full"},
 		tuner.Trial{State: tuner.Failed, Reason: "panic: oops"}, tuner.Trial{Number: 1, State: tuner.Running}))
-	for _, want := range []string{"No configuration has reached", "the disk is full", "panic: oops"} {
+	for _, want := range []string{"This study failed", "the disk is full", "panic: oops"} {
 		if !strings.Contains(html, want) {
 			t.Errorf("the page lacks %q", want)
 		}
@@ -90,11 +90,34 @@ func TestTheCommandToResumeSuitsThePage(t *testing.T) {
 	}
 }
 
+func TestAStudyThatEndedEarlyCanRunWithoutTheLimit(t *testing.T) {
+	p := pageOf(tuner.Answer{Study: "s", State: store.Done, Data: "built-in", Trials: 9, Budget: 9, Limit: tuner.Limit{Within: 100, Cost: 2100}})
+	p.Spec = tuner.Spec{Name: "s", Gap: 0.1, Within: 100}
+	if got, want := p.NextStep().Command, "critbatch tune --gap 0.1"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if strings.Contains(render(t, p), "--trials") {
+		t.Error("the page offers more trials, which the limit would end too")
+	}
+}
+
+func TestTheListTellsProgramsApart(t *testing.T) {
+	s := tuner.Spec{Epsilon: 2, Program: tuner.Program{Command: []string{"./train", "--nesterov"}}}
+	s.Stop = objective.StopFirstHit
+	if got, want := settings(s), "-- ./train --nesterov"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestPlottedValues(t *testing.T) {
 	a := samplePage(0).Answer
 	cost, loss, banded := costChart(a).Series, lossFigure(a).chart.Series, samplePage(0).Answer
 	banded.Curves[0].Band = &tuner.Band{Steps: []int{1, 132}, Low: []float64{1.25, 0.3125}, Median: []float64{2.25, 0.375}, High: []float64{3.25, 0.5}}
 	band := lossFigure(banded).chart.Series
+	banded.Best.Steps = 1
+	short := lossFigure(banded).chart.Series
+	banded.Start = objective.StartSample
+	scattered := lossFigure(banded).chart.Series
 	trial := func(n int, state string, sfo float64) tuner.Trial {
 		return tuner.Trial{Number: n, State: state, Point: objective.Point{SFO: sfo}}
 	}
@@ -110,6 +133,8 @@ func TestPlottedValues(t *testing.T) {
 		"one run": {loss[0], []float64{1, 8, 66}, []float64{4, 1, 0.125}},
 		"median":  {band[0], []float64{1, 132}, []float64{2, 0.125}},
 		"band":    {chart.Series{X: band[0].Low, Y: band[0].High}, []float64{1, 0.0625}, []float64{3, 0.25}},
+		"short":   {short[0], []float64{0, 1, 132}, []float64{8.75, 2, 0.125}},
+		"sampled": {scattered[0], []float64{1, 132}, []float64{2, 0.125}},
 		"target":  {band[1], []float64{1, 132}, []float64{0.25, 0.25}},
 		"K":       {band[3], []float64{66}, []float64{0.25}},
 		"search":  {searchChart(newestFirst).Series[0], []float64{0, 1, 3}, []float64{70, 70, 40}},
