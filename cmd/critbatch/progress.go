@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // progress draws a bar on stderr, if that is a terminal and the work lasts a moment.
@@ -23,7 +22,7 @@ type progress struct {
 }
 
 func newProgress() *progress {
-	return &progress{out: os.Stderr, visible: term.IsTerminal(int(os.Stderr.Fd())), start: time.Now()}
+	return &progress{out: os.Stderr, visible: stderrIsTerminal(), start: time.Now()}
 }
 
 // Update shows that done of total are behind us. A total below 1 means that it is unknown.

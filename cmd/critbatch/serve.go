@@ -37,7 +37,10 @@ With a token, every request needs it, but for /healthz, /readyz and /metrics.`,
 		reload := make(chan os.Signal, 1)
 		signal.Notify(reload, syscall.SIGHUP)
 		defer signal.Stop(reload)
-		o := daemon.Options{Reload: reload, Token: os.Getenv(tokenVariable), Workers: *workers, Version: version(), Log: newLogger()}
+		o := daemon.Options{Reload: reload, Token: os.Getenv(tokenVariable), Workers: *workers, Version: version(), Log: newLogger(os.Stderr)}
+		if stderrIsTerminal() {
+			o.Log = newLogger(inWords())
+		}
 		if o.Config, err = daemon.LoadConfig(*config); err != nil {
 			return err
 		}
@@ -80,11 +83,13 @@ func listenFlag(cmd *cobra.Command) *string {
 	return listen
 }
 
-// newLogger logs to stderr: in words on a terminal, and otherwise as JSON lines.
-func newLogger() zerolog.Logger {
-	var out io.Writer = os.Stderr
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		out = zerolog.NewConsoleWriter(func(w *zerolog.ConsoleWriter) { w.Out, w.TimeFormat = os.Stderr, time.TimeOnly })
-	}
+func newLogger(out io.Writer) zerolog.Logger {
 	return zerolog.New(out).Level(zerolog.InfoLevel).With().Timestamp().Logger()
 }
+
+// inWords turns a log's JSON lines into text on stderr.
+func inWords() io.Writer {
+	return zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: !stderrIsTerminal()}
+}
+
+func stderrIsTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }

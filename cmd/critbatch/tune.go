@@ -114,7 +114,7 @@ func tune(ctx context.Context, request runner.Request, set *dataset.Set, db stri
 }
 
 func runStudy(ctx context.Context, s *store.Store, study store.Study, request runner.Request, workers int) error {
-	log := newLogger().Level(zerolog.WarnLevel)
+	log := newLogger(inWords()).Level(zerolog.WarnLevel)
 	worker, err := s.Join(ctx, func(err error) { log.Error().Err(err).Msg("the database is failing; will try again") })
 	if err != nil {
 		return err
@@ -125,7 +125,8 @@ func runStudy(ctx context.Context, s *store.Store, study store.Study, request ru
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	showing.Go(func() { showProgress(ctx, s, study.Name) })
-	r := runner.New(worker, runner.Options{Workers: workers, Log: log})
+	// Trials that fail together mostly have one cause, and the answer counts them all.
+	r := runner.New(worker, runner.Options{Workers: workers, Log: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})})
 	r.Allow(map[string]runner.Program{study.Name: request.Program})
 	return r.Complete(ctx, study, request.Problem)
 }
