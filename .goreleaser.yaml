@@ -18,7 +18,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, CHANGELOG.md, LICENSE, docs/*]
+    files: [README.md, CHANGELOG.md, LICENSE, docs/*, examples/python/train.py]
 
 checksum:
   name_template: checksums.txt
