@@ -143,6 +143,7 @@ func TestEachStateSaysHowToGoOn(t *testing.T) {
 	b.Open(f.url, browsertest.Phone)
 	b.Want(`[...studies.querySelectorAll(".state")].map(s => s.innerText)`, "failed,queued,found nothing,done")
 	b.Want(browsertest.Overflows, false)
+	b.Want(`studies.rows[0].cells[3].getBoundingClientRect().right < innerWidth`, true) // the batch size
 	b.Screenshot("list")
 	b.Open(b.Eval(`comparisons.querySelector("a").href`), browsertest.Phone)
 	b.Want(`[...ranks.querySelectorAll("a")].map(a => a.innerText).sort()`, "hopeless,long,low")
@@ -178,7 +179,7 @@ func TestAWrongAddressOrPasswordLeadsBack(t *testing.T) {
 		status         int
 	}{{"GET /", "wrong", 401}, {"GET /nowhere", "sesame", 404}, {"GET /studies/", "sesame", 404}, {"GET /compare/absent", "sesame", 404}, {"POST /", "sesame", 405}} {
 		status, html := f.do(c.request, "", "Authorization", "Bearer "+c.token)
-		if status != c.status || !strings.HasPrefix(html, "<!doctype html>") || !strings.Contains(html, `<a href="/">`) {
+		if status != c.status || !strings.HasPrefix(html, "<!doctype html>") || !strings.Contains(html, `<a href="/">`) || strings.Contains(html, "/ saved") {
 			t.Errorf("%s: %d %.200s", c.request, status, html)
 		}
 	}

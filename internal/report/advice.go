@@ -36,7 +36,7 @@ func (p Page) NextStep() *Advice {
 			shellescape.QuoteCommand([]string{"critbatch", "cancel", p.Study, "--server", p.URL})}
 	case p.State == store.Queued:
 		return &Advice{"This study is queued: nothing is running it yet. To start it yourself, run this" + p.where(), resume}
-	case p.State == store.Running && !p.Live():
+	case p.State == store.Running && p.Saved():
 		return &Advice{"This study was still running when this page was saved. For a newer page, run this with the same --db or --server:",
 			shellescape.QuoteCommand([]string{"critbatch", "report", p.Study, "-o", p.Study + ".html"})}
 	}

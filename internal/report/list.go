@@ -20,7 +20,7 @@ type List struct {
 	Daemon
 	Studies    []store.Brief // the latest first
 	Rejections []store.Rejection
-	// First is the answer to look at first: the latest that holds. Only the first page has one.
+	// First is the answer to look at first: the latest that is worth running. Only the first page has one.
 	First *tuner.Answer
 	// Before is this page's position, or zero for the first, and Older the next one's, or zero for none.
 	Before, Older int
@@ -38,11 +38,19 @@ func LoadList(ctx context.Context, s *store.Store, before int) (l List, err erro
 	if before > 0 {
 		return l, nil
 	}
-	if i := slices.IndexFunc(l.Studies, store.Brief.Holds); i >= 0 {
+	if i := slices.IndexFunc(l.Studies, l.worthRunning); i >= 0 {
 		l.First = new(l.Studies[i].Describe(l.Studies[i].Spec, l.Studies[i].Source))
 	}
 	l.Rejections, err = s.Rejections(ctx)
 	return l, err
+}
+
+// worthRunning reports whether an answer holds, and no other to the same question costs under half as much.
+func (l List) worthRunning(b store.Brief) bool {
+	return b.Holds() && !slices.ContainsFunc(l.Studies, func(other store.Brief) bool {
+		return other.Holds() && other.Epsilon == b.Epsilon && compare.Group(other.Answer) == compare.Group(b.Answer) &&
+			2*other.Cost(*other.Best) < b.Cost(*b.Best)
+	})
 }
 
 // Title is that of the page.

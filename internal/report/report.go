@@ -56,11 +56,17 @@ type Daemon struct {
 // Live reports whether a daemon serves the page.
 func (d Daemon) Live() bool { return d.URL != "" }
 
+// Saved reports whether the page is a file.
+func (d Daemon) Saved() bool { return !d.Live() }
+
 // A Failure is the page of a request that could not be answered.
 type Failure struct {
 	Daemon
 	Title, Reason string
 }
+
+// Saved is false even for a failure that will not pass, and so is not live.
+func (Failure) Saved() bool { return false }
 
 // Write writes the page.
 func (f Failure) Write(w io.Writer) error { return templates.ExecuteTemplate(w, "failure.html", f) }

@@ -109,6 +109,20 @@ func TestTheListTellsProgramsApart(t *testing.T) {
 	}
 }
 
+func TestTheListDoesNotLeadWithALoser(t *testing.T) {
+	var l List
+	for _, c := range []struct{ epsilon, cost float64 }{{0.5, 2000}, {0.5, 22}, {0.5, 20}, {0.3, 2000}} {
+		b := samplePage(0).Brief
+		b.Epsilon, b.Best.SFO = c.epsilon, c.cost
+		l.Studies = append(l.Studies, b)
+	}
+	for i, want := range []bool{false, true, true, true} {
+		if l.worthRunning(l.Studies[i]) != want {
+			t.Errorf("study %d: worth running is %v", i, !want)
+		}
+	}
+}
+
 func TestPlottedValues(t *testing.T) {
 	a := samplePage(0).Answer
 	cost, loss, banded := costChart(a).Series, lossFigure(a).chart.Series, samplePage(0).Answer
