@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// DefaultRuns is the most runs that a frugal search makes unasked.
+	// DefaultRuns is the most runs that a frugal search makes by default.
 	DefaultRuns = 200
 	// MaxRuns is the largest budget of a frugal search, whose model takes cubic time in it.
 	MaxRuns = 1000
@@ -51,7 +51,8 @@ func NewFrugal(e objective.Evaluator, spec Spec) (*Search, error) {
 		return nil, err
 	}
 	meter := stats.NewMeter(e, spec.Rule, spec.Seed)
-	if meter.Hints = spec.frugalHints(meter.Hints); spec.Epsilon != 0 && spec.Epsilon != meter.Hints.Epsilon {
+	meter.Hints = spec.frugalHints(meter.Hints)
+	if spec.Epsilon != 0 && spec.Epsilon != meter.Hints.Epsilon {
 		return nil, invalid.Errorf("`epsilon` is %g, but the evaluator's target is %g", spec.Epsilon, meter.Hints.Epsilon)
 	}
 	s := &Search{spec: spec, meter: meter, space: newSpace(spec, meter.Hints)}
@@ -59,7 +60,7 @@ func NewFrugal(e objective.Evaluator, spec Spec) (*Search, error) {
 	return s, nil
 }
 
-// frugalHints fills in what a space needs, although no range is left to it but a period's.
+// frugalHints fills in the hints that a space needs. Only the default range of a period uses them.
 func (s Spec) frugalHints(h objective.Hints) objective.Hints {
 	h.MaxSteps = cmp.Or(s.MaxSteps, h.Method.WithDefaults().MaxSteps)
 	unknown := objective.Mode{Curvature: 1, Excess: float64(h.MaxSteps)}
@@ -71,15 +72,15 @@ func (s Spec) frugalHints(h objective.Hints) objective.Hints {
 type frugal struct {
 	*Search
 
-	mu       sync.Mutex
-	stored   map[int]observation // the finished trials, by number
-	unread   int                 // the first number that is not among them
-	own      map[int]*attempt    // this search's trials, until they are stored
-	scalings map[string]fittedScaling
-	planned  int // runs, since the first at start
-	start    time.Time
-	failures int  // of this search's runs
-	hopeless bool // no run has reached the target, and nothing is left to try
+	mu        sync.Mutex
+	stored    map[int]observation // the finished trials, by number
+	unread    int                 // the first number that is not among them
+	own       map[int]*attempt    // this search's trials, until they are stored
+	scalings  map[string]fittedScaling
+	planned   int // runs, since the first at start
+	start     time.Time
+	failures  int  // of this search's runs
+	exhausted bool // no run has reached the target, and nothing is left to try
 }
 
 // A nextRun is the plan for one trial.
@@ -105,10 +106,10 @@ func (f *frugal) gaveUp() bool {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.hopeless
+	return f.exhausted
 }
 
-// secondsLeft goes by the pace of this search's runs, once there are a few. The caller holds f.mu.
+// secondsLeft extrapolates from the mean time of this search's runs, once there are a few. The caller holds f.mu.
 func (f *frugal) secondsLeft() float64 {
 	ended := f.planned - len(f.own)
 	if ended < 4 {
@@ -129,7 +130,8 @@ func (f *frugal) read(study *goptuna.Study) error {
 			o.Optimizer, o.Reason = f.space.snap(o.Config, exactDigits).Optimizer, TrialOf(t).Reason
 		}
 		f.stored[t.Number] = o
-		if delete(f.own, t.Number); t.Number == f.unread {
+		delete(f.own, t.Number)
+		if t.Number == f.unread {
 			f.unread++
 		}
 	})
@@ -193,8 +195,11 @@ func (f *frugal) tryPlan(study *goptuna.Study, n int) (next nextRun, err error) 
 		fresh = fresh || time.Now().After(end)
 	}
 	next, err = f.planner(f.own).next(n, fresh)
-	if f.hopeless = errors.Is(err, ErrFinished); err == nil {
-		f.own[n], f.planned, f.start = &attempt{nextRun: next}, f.planned+1, cmp.Or(f.start, time.Now())
+	f.exhausted = errors.Is(err, ErrFinished)
+	if err == nil {
+		f.own[n] = &attempt{nextRun: next}
+		f.planned++
+		f.start = cmp.Or(f.start, time.Now())
 	}
 	return next, err
 }
@@ -218,7 +223,8 @@ func (f *frugal) try(ctx context.Context, trial goptuna.Trial, n int) (float64, 
 		return 0, ctx.Err()
 	}
 	value, err := f.record(trial, r)
-	switch outcome = (&observation{result: r, number: n, state: Complete}); {
+	outcome = &observation{result: r, number: n, state: Complete}
+	switch {
 	case failure != nil:
 		outcome.state = Failed
 		return 0, f.failed(failure)
@@ -239,7 +245,8 @@ func (f *frugal) run(ctx context.Context, next nextRun, n int) (result, error) {
 	}
 	o := outcomes[0]
 	r.Point = pointOf(next.config, outcomes)
-	switch r.FinalLoss = o.Loss; {
+	r.FinalLoss = o.Loss
+	switch {
 	case o.Status == objective.Reached:
 		r.Trace = o.Trace
 		return r, nil
@@ -269,7 +276,8 @@ func (f *frugal) end(n int, outcome *observation) {
 func (f *frugal) failed(cause error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.failures++; f.failures >= min(firstFailures, f.budget()) && !slices.ContainsFunc(f.planner(f.own).runs, observation.worked) {
+	f.failures++
+	if f.failures >= min(firstFailures, f.budget()) && !slices.ContainsFunc(f.planner(f.own).runs, observation.worked) {
 		return fmt.Errorf("%w: %w", ErrNoRunWorks, cause)
 	}
 	return cause

@@ -31,7 +31,7 @@ type fittedScaling struct {
 const (
 	// missRatio is the steps that a miss counts as, over the best at its batch size.
 	missRatio = 3.5
-	// missNoise is the doubt about that, in log steps.
+	// missNoise is the standard deviation of that, in log steps.
 	missNoise = 0.3
 	// refitEvery is how many runs share a scaling.
 	refitEvery = 6
@@ -53,14 +53,14 @@ type stepsModel struct {
 // fit returns the model of a schedule's runs, or nil if none has reached the target.
 func (p frugalPlanner) fit(schedule string) *stepsModel {
 	m := &stepsModel{axes: p.space.stepAxes(schedule), fewest: map[int]float64{}}
-	runs := slices.DeleteFunc(slices.Clone(p.runs), func(o observation) bool { return o.Schedule != schedule })
+	runs := filter(p.runs, func(o observation) bool { return o.Schedule == schedule })
 	first := slices.IndexFunc(runs, observation.reached)
 	if first < 0 {
 		return nil
 	}
 	early := len(runs) - (len(runs)-first-1)%refitEvery
 	if p.scalings[schedule].runs != early {
-		p.scalings[schedule] = fittedScaling{m.likeliest(m.samples(runs[:early]), p.space.grid), early}
+		p.scalings[schedule] = fittedScaling{m.fitScaling(m.samples(runs[:early]), p.space.grid), early}
 	}
 	m.condition(p.scalings[schedule].scaling, m.samples(runs))
 	return m
@@ -69,7 +69,8 @@ func (p frugalPlanner) fit(schedule string) *stepsModel {
 // A sample is a run as the model sees it.
 type sample struct {
 	objective.Config
-	logSteps, doubt float64
+	logSteps   float64
+	extraNoise float64 // a standard deviation, for a run that missed
 }
 
 // samples leaves out the runs that were ended too soon to tell anything.
@@ -118,8 +119,8 @@ func (m *stepsModel) isMiss(o observation) bool {
 	return !o.reached() && (o.Reason != givenUp || float64(o.LastStep) > 1.5*m.reference(o.BatchSize))
 }
 
-// likeliest maximises the marginal likelihood along each of a scaling's numbers in turn.
-func (m *stepsModel) likeliest(samples []sample, batchSizes []int) scaling {
+// fitScaling maximises the marginal likelihood along each of a scaling's numbers in turn.
+func (m *stepsModel) fitScaling(samples []sample, batchSizes []int) scaling {
 	low, high := float64(batchSizes[0]), float64(batchSizes[len(batchSizes)-1])
 	best := scaling{knee: math.Sqrt(low * high), power: 1, noise: 0.15}
 	most := m.condition(best, samples)
@@ -150,7 +151,7 @@ func (m *stepsModel) condition(s scaling, samples []sample) float64 {
 		for j := range i {
 			covariances.SetSym(i, j, covariance(m.inputs[i], m.inputs[j]))
 		}
-		covariances.SetSym(i, i, covariance(m.inputs[i], m.inputs[i])+s.noise*s.noise+run.doubt*run.doubt)
+		covariances.SetSym(i, i, covariance(m.inputs[i], m.inputs[i])+s.noise*s.noise+run.extraNoise*run.extraNoise)
 	}
 	m.level = floats.Sum(m.weights) / float64(n)
 	floats.AddConst(-m.level, m.weights)
@@ -175,8 +176,8 @@ func (m *stepsModel) predict(c objective.Config) (mean, deviation float64) {
 	return m.level + m.slowdown(c.BatchSize) + floats.Dot(shared, m.weights), math.Sqrt(max(covariance(x, x)-floats.Dot(shared, shared), 0))
 }
 
-// carry returns the configuration at batch size b that resembles c.
-func (m *stepsModel) carry(c objective.Config, b int) objective.Config {
+// rescale returns the configuration at batch size b that resembles c.
+func (m *stepsModel) rescale(c objective.Config, b int) objective.Config {
 	c.Alpha *= math.Exp(m.power * (m.slowdown(c.BatchSize) - m.slowdown(b)))
 	c.BatchSize = b
 	return c
@@ -202,11 +203,11 @@ func lengthScale(a axis) float64 {
 
 // covariance is Matérn's of order 5/2.
 func covariance(x, y []float64) float64 {
-	const spread, reach = 1.2, 1.7 // of the log steps, and in length scales
+	const amplitude, lengthFactor = 1.2, 1.7 // of the log steps, and in length scales
 	var squared float64
 	for i := range x {
 		squared += (x[i] - y[i]) * (x[i] - y[i])
 	}
-	r := math.Sqrt(5*squared) / reach
-	return spread * spread * (1 + r + r*r/3) * math.Exp(-r)
+	r := math.Sqrt(5*squared) / lengthFactor
+	return amplitude * amplitude * (1 + r + r*r/3) * math.Exp(-r)
 }

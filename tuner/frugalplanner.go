@@ -17,7 +17,7 @@ const (
 	frontierRatio = 3
 	// cellMisses is how many runs may miss the target in a cell where none has reached it.
 	cellMisses = 5
-	// exploration is how many standard deviations a configuration is credited with.
+	// exploration is the standard deviations in the lower confidence bound that picks a run.
 	exploration = 1.5
 	// frugalDigits are few enough that runs repeat a step size.
 	frugalDigits = 2
@@ -118,12 +118,12 @@ func (p frugalPlanner) crashes(batchSize int) bool {
 // improve returns a run in the cell of a schedule that is furthest behind its share of runs.
 // The frontier grows by one batch size at a time, so each new one has a neighbour to go by.
 func (p frugalPlanner) improve(schedule string, choices []choice) (nextRun, error) {
-	own := slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return c.Schedule != schedule })
+	own := filter(choices, func(c choice) bool { return c.Schedule == schedule })
 	if len(own) == 0 {
 		return p.scout(schedule, choices)
 	}
 	var next nextRun
-	leastServed := math.Inf(1)
+	leastLoad := math.Inf(1)
 	for i, b := range p.space.grid {
 		at, near := cell{schedule, b}, p.space.grid[max(i-1, 0):min(i+2, len(p.space.grid))]
 		runs, running := runsIn(p.runs, at), count(p.running, func(r nextRun) bool { return cellOf(r.config) == at })
@@ -136,8 +136,8 @@ func (p frugalPlanner) improve(schedule string, choices []choice) (nextRun, erro
 				continue
 			}
 		}
-		if served := float64(len(runs)+running) / share; served < leastServed {
-			next, leastServed = p.around(own[from], b, runs), served
+		if load := float64(len(runs)+running) / share; load < leastLoad {
+			next, leastLoad = p.around(own[from], b, runs), load
 		}
 	}
 	return next, nil
@@ -152,7 +152,7 @@ func runShare(ratio float64) float64 {
 
 // around returns the most promising run at batch size b, near a choice at that one or the next.
 func (p frugalPlanner) around(from choice, b int, runs []observation) nextRun {
-	center := from.model.carry(from.Config, b)
+	center := from.model.rescale(from.Config, b)
 	next := nextRun{steps: p.limit(pruneRatio * from.steps * max(float64(from.BatchSize)/float64(b), 1))}
 	if len(runs) > 0 && !slices.ContainsFunc(runs, observation.worked) { // Too long a step can crash a program too.
 		next.config = p.space.snap(center.With(objective.Alpha, center.Alpha/4), frugalDigits)
@@ -169,33 +169,33 @@ func (p frugalPlanner) around(from choice, b int, runs []observation) nextRun {
 		c = p.space.snap(c, frugalDigits)
 		mean, deviation := from.model.predict(c)
 		if slices.ContainsFunc(p.running, func(r nextRun) bool { return r.config == c }) {
-			deviation = -deviation
+			deviation = -deviation // so that concurrent runs differ
 		}
-		if hope := mean - exploration*deviation; hope < least {
-			next.config, least = c, hope
+		if lowerBound := mean - exploration*deviation; lowerBound < least {
+			next.config, least = c, lowerBound
 		}
 	}
 	return next
 }
 
-// confirm returns a fresh run. They come in such an order that any number of them is well spent.
+// confirm returns a fresh run of the choice that is furthest behind its share of them.
 func (p frugalPlanner) confirm(choices []choice) (next nextRun, err error) {
 	if slices.ContainsFunc(p.running, func(r nextRun) bool { return !r.fresh }) {
 		return next, errWait
 	}
-	leastServed := math.Inf(1)
+	leastLoad := math.Inf(1)
 	for i, c := range choices {
 		made := count(p.fresh, func(o observation) bool { return o.Config == c.Config }) + count(p.running, func(r nextRun) bool { return r.config == c.Config })
 		share := min(runShare(c.cost/choices[0].cost), 1.5)
 		if i == 0 {
 			share = 5
 		}
-		served := float64(made+1) / share
+		load := float64(made+1) / share
 		if made == 1 { // One run gives no interval.
-			served = 0
+			load = 0
 		}
-		if served < leastServed {
-			next, leastServed = nextRun{c.Config, p.limit(freshPruneRatio * c.steps), true}, served
+		if load < leastLoad {
+			next, leastLoad = nextRun{c.Config, p.limit(freshPruneRatio * c.steps), true}, load
 		}
 	}
 	return next, nil
@@ -205,13 +205,18 @@ func (p frugalPlanner) limit(steps float64) int {
 	return int(min(math.Ceil(steps), float64(p.space.hints.MaxSteps)))
 }
 
-func runsIn(runs []observation, at cell) (found []observation) {
-	for _, o := range runs {
-		if cellOf(o.Config) == at {
-			found = append(found, o)
+func runsIn(runs []observation, at cell) []observation {
+	return filter(runs, func(o observation) bool { return cellOf(o.Config) == at })
+}
+
+// filter returns a new slice of the items to keep.
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
 		}
 	}
-	return found
+	return kept
 }
 
 func count[T any](items []T, counts func(T) bool) (n int) {

@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 const (
 	scoutSteps, scoutGrowth = 100, 4
 	ladderRatio             = 3
-	mostLadderSizes         = 9
+	maxLadderSizes          = 9
 )
 
 // first returns a run while none has worked: the shortest step, at ever smaller batch sizes.
@@ -30,12 +31,13 @@ func (p frugalPlanner) first() (nextRun, error) {
 func (p frugalPlanner) ladder(at cell) (ladder []objective.Config) {
 	c := objective.Config{Schedule: at.schedule, BatchSize: at.batch}
 	for _, a := range p.space.stepAxes(at.schedule) {
-		if c = c.With(a.Param, a.at(0.5)); a.Name == "horizon" { // A run ends there.
+		c = c.With(a.Param, a.at(0.5))
+		if a.Name == "horizon" { // A run ends there.
 			c = c.With(a.Param, a.High)
 		}
 	}
 	alpha := axis{objective.Alpha, p.space.alpha()}
-	gaps := min(math.Ceil(math.Log(alpha.High/alpha.Low)/math.Log(ladderRatio)), mostLadderSizes-1)
+	gaps := min(math.Ceil(math.Log(alpha.High/alpha.Low)/math.Log(ladderRatio)), maxLadderSizes-1)
 	for i := range int(gaps) + 1 {
 		ladder = append(ladder, p.space.snap(c.With(alpha.Param, alpha.at(float64(i)/max(gaps, 1))), frugalDigits))
 	}
@@ -59,17 +61,17 @@ func (p frugalPlanner) scout(schedule string, others []choice) (nextRun, error) 
 		if len(others) > 0 {
 			most = p.limit(freshPruneRatio * max(others[0].steps, others[0].cost/float64(b)))
 		}
-		if next, err := p.climb(p.ladder(cell{schedule, b}), most); err != ErrFinished { //nolint:errorlint // It is not wrapped.
+		if next, err := p.nextOnLadder(p.ladder(cell{schedule, b}), most); !errors.Is(err, ErrFinished) {
 			return next, err
 		}
 	}
 	return nextRun{}, ErrFinished
 }
 
-// climb retraces the scouting of a ladder, up to the first run that it lacks.
-func (p frugalPlanner) climb(ladder []objective.Config, mostSteps int) (nextRun, error) {
+// nextOnLadder replays the scouting of a ladder, up to the first run that it lacks.
+func (p frugalPlanner) nextOnLadder(ladder []objective.Config, maxSteps int) (nextRun, error) {
 	around := ladder
-	for steps := min(scoutSteps, mostSteps); ; {
+	for steps := min(scoutSteps, maxSteps); ; {
 		var wait error
 		best, least := around[0], math.Inf(1)
 		for _, c := range around {
@@ -84,16 +86,16 @@ func (p frugalPlanner) climb(ladder []objective.Config, mostSteps int) (nextRun,
 				return nextRun{config: c, steps: steps}, nil
 			}
 		}
-		i := slices.Index(ladder, best)
-		neighbours := slices.Concat(ladder[i:i+1], ladder[max(i-1, 0):i], ladder[i+1:min(i+2, len(ladder))])
 		if wait != nil {
 			return nextRun{}, wait
 		}
+		i := slices.Index(ladder, best)
+		neighbours := slices.Concat(ladder[i:i+1], ladder[max(i-1, 0):i], ladder[i+1:min(i+2, len(ladder))])
 		if !slices.ContainsFunc(neighbours, func(c objective.Config) bool { _, known := p.lossAfter(c, steps); return !known }) {
-			if steps == mostSteps {
+			if steps == maxSteps {
 				return nextRun{}, ErrFinished
 			}
-			steps = min(scoutGrowth*steps, mostSteps)
+			steps = min(scoutGrowth*steps, maxSteps)
 		}
 		around = neighbours
 	}

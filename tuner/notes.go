@@ -26,7 +26,7 @@ func (s *Search) notes(a Answer, current summary) []string {
 	case !s.meter.Holds(*a.Best):
 		notes = append(notes, "Some fresh runs of the best configuration did not reach the target, and its figures leave them out. Raise `max_steps`, or lower `alpha`.")
 	}
-	if a.State != "done" {
+	if !a.final() {
 		return notes // The rest is true of most studies for a while.
 	}
 	notes = slices.Concat(notes, s.space.batchEdges(a), s.space.stepEdges(a.Best.Config))
@@ -86,12 +86,13 @@ func (s *space) batchEdges(a Answer) []string {
 	return nil
 }
 
-// stepEdges names the ranges, of those that the user gave or that bound alpha, which the best presses against.
+// stepEdges names the ranges, of those that the user gave or that bound alpha, on whose edge the best lies.
 func (s *space) stepEdges(best objective.Config) (notes []string) {
 	for _, a := range s.stepAxes(best.Schedule) {
 		v := best.Get(a.Param)
 		chosen := a.Search == nil || a.Range != rangeOf(a.Search(s.hints))
-		if pressed := v <= 1.02*a.Low && (!a.Integer || v > 1) || 1.02*v >= a.High && a.High != a.AtMost; chosen && pressed {
+		atLow, atHigh := v <= 1.02*a.Low && (!a.Integer || v > 1), 1.02*v >= a.High && a.High != a.AtMost
+		if chosen && (atLow || atHigh) {
 			notes = append(notes, fmt.Sprintf("The best %s lies on an edge of the range `%[1]s=%s`.", a.Name, a.Range))
 		}
 	}
@@ -102,12 +103,17 @@ func (s *space) stepEdges(best objective.Config) (notes []string) {
 func (s *space) gaps(frontier []objective.Point) []string {
 	var notes []string
 	for _, schedule := range s.schedules {
-		missing := slices.DeleteFunc(slices.Clone(s.grid), func(b int) bool {
-			return slices.ContainsFunc(frontier, func(p objective.Point) bool { return cellOf(p.Config) == cell{schedule, b} })
-		})
-		if len(missing) > 0 {
+		own := filter(frontier, func(p objective.Point) bool { return p.Schedule == schedule })
+		if missing := s.missingFrom(own); len(missing) > 0 {
 			notes = append(notes, fmt.Sprintf("At %[2]s, %[1]s missed the target or was too slow to measure.", schedule, text.BatchSizes(missing)))
 		}
 	}
 	return notes
+}
+
+// missingFrom returns the batch sizes of the grid that none of the points has.
+func (s *space) missingFrom(points []objective.Point) []int {
+	return filter(s.grid, func(b int) bool {
+		return !slices.ContainsFunc(points, func(p objective.Point) bool { return p.BatchSize == b })
+	})
 }

@@ -118,11 +118,19 @@ func (a Answer) batchSizes() (sentences []string) {
 	if len(a.TiedBatchSizes) > 0 {
 		critical += fmt.Sprintf("; it costs about as much at %s", text.BatchSizes(a.TiedBatchSizes))
 	}
-	if sentences = append(sentences, critical+"."); a.hasOwnKnee() {
+	sentences = append(sentences, critical+".")
+	if a.hasOwnKnee() {
 		sentences = append(sentences, fmt.Sprintf("The knee is batch size %d, with %s and %s: the fewest steps for at most twice the least cost.",
 			a.Knee.BatchSize, text.Count(a.Knee.Steps, "step"), text.Count(a.Knee.SFO, "evaluation")))
 	}
 	return sentences
+}
+
+func (a Answer) fastest() []string {
+	if a.Fastest == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("In measured time, batch size %d was the fastest: %s a run.", a.Fastest.BatchSize, text.Count(a.Fastest.Seconds, "second"))}
 }
 
 func (a Answer) hasOwnKnee() bool { return a.Knee != nil && a.Knee.Config != a.Best.Config }
@@ -176,17 +184,22 @@ func (a Answer) WriteText(w io.Writer) error {
 		line()
 		a.writeFrontier(&out)
 	}
-	study := "Study " + a.Study
-	if a.Data != "" {
-		study += " on " + a.Data
-	}
 	line()
-	if study += fmt.Sprintf(": %s, %d of %d trials, under the %s rule.", a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop); a.SecondsLeft > 0 {
-		study += " It needs " + text.About(a.SecondsLeft) + " more."
-	}
-	line(study)
+	line(a.status())
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func (a Answer) status() string {
+	status := "Study " + a.Study
+	if a.Data != "" {
+		status += " on " + a.Data
+	}
+	status += fmt.Sprintf(": %s, %d of %d trials, under the %s rule.", a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop)
+	if a.SecondsLeft > 0 {
+		status += " It needs " + text.About(a.SecondsLeft) + " more."
+	}
+	return status
 }
 
 func (a Answer) writeFrontier(out *strings.Builder) {
