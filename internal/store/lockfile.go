@@ -15,7 +15,7 @@ import (
 
 func (f *sqliteFile) lockPath(owner int64) string { return fmt.Sprintf("%s-worker%d", f.path, owner) }
 
-// announce locks the first free file of DB-worker0, DB-worker1 and so on.
+// acquireLock locks the first free file of DB-worker0, DB-worker1 and so on.
 func (f *sqliteFile) acquireLock(context.Context) (workerLock, error) {
 	for p := new(lockFile); ; p.number++ {
 		p.lock = flock.New(f.lockPath(p.number), flock.SetPermissions(0o644))

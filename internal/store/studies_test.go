@@ -79,24 +79,24 @@ func testBudget(t *testing.T, s *store.Store) {
 	finish(t, session, claim(t, session), 1, nil)
 	check(t, session.SaveFinal(t.Context(), tuner.Answer{CriticalBatchSize: 7}))
 	for _, step := range []struct {
-		cancel, standing bool
-		trials           int
-		state            string
-		budget           int
+		cancel, fromConfig bool
+		trials             int
+		state              string
+		budget             int
 	}{
 		{trials: 2, state: store.Done, budget: 2},
 		{trials: 1, state: store.Done, budget: 2},
 		{trials: 9, state: store.Queued, budget: 9},
-		{standing: true, trials: 4, state: store.Queued, budget: 9},
+		{fromConfig: true, trials: 4, state: store.Queued, budget: 9},
 		{trials: 4, state: store.Queued, budget: 4},
-		{cancel: true, standing: true, trials: 6, state: store.Cancelled, budget: 4},
+		{cancel: true, fromConfig: true, trials: 6, state: store.Cancelled, budget: 4},
 		{trials: 4, state: store.Queued, budget: 4},
 	} {
 		if step.cancel {
 			check(t, s.Cancel(t.Context(), "budget"))
 		}
 		sub := submission("budget", step.trials)
-		sub.FromConfig = step.standing
+		sub.FromConfig = step.fromConfig
 		if got := submit(t, s, sub); got.State != step.state || got.Budget != step.budget {
 			t.Errorf("after %+v: %+v", step, got)
 		}
