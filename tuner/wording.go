@@ -33,6 +33,8 @@ func (a Answer) noAnswer() string {
 		return "No trial finished."
 	case a.Trials == 0:
 		return "No trial has finished yet."
+	case a.EndedEarly():
+		return fmt.Sprintf("This method found no answer within %s times the cost of study %s.", text.Exact(a.Limit.Within), a.Limit.Leader)
 	case !a.final():
 		return fmt.Sprintf("No configuration has reached a loss below %s so far, in %s.", text.Loss(a.Epsilon, a.MinLoss), text.Count(float64(a.AnsweredAt), "trial"))
 	}
@@ -135,6 +137,10 @@ func (a Answer) fastest() []string {
 
 func (a Answer) hasOwnKnee() bool { return a.Knee != nil && a.Knee.Config != a.Best.Config }
 
+func (a Answer) hasOwnFastest() bool {
+	return a.Fastest != nil && a.Fastest.Config != a.Best.Config && (a.Knee == nil || a.Fastest.Config != a.Knee.Config)
+}
+
 // baselines names what needs no tuning, and is at least as cheap.
 func (a Answer) baselines() (sentences []string) {
 	name := func(p *objective.Point, format string) {
@@ -178,6 +184,10 @@ func (a Answer) WriteText(w io.Writer) error {
 		if a.hasOwnKnee() {
 			line("Or the knee:")
 			line(" ", a.Knee.Command)
+		}
+		if a.hasOwnFastest() {
+			line("Or the fastest:")
+			line(" ", a.Fastest.Command)
 		}
 	}
 	if len(a.Frontier) > 0 {
