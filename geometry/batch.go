@@ -54,7 +54,6 @@ type loopBatch struct {
 	size  int
 	log   []float64
 	tally tally
-	terms terms
 }
 
 func newLoopBatch(m Manifold) *loopBatch {
@@ -62,29 +61,13 @@ func newLoopBatch(m Manifold) *loopBatch {
 }
 
 func (b *loopBatch) MeanLogs(dst, xs, data []float64, picks []int) {
-	share := b.eachPoint(dst, xs, data, picks, func(r int, t *terms) {
+	share := b.tally.eachBatch(dst, b.size, len(data)/b.size, picks, func(r int, t *terms) {
 		for i, pick := range t.picks[:t.length] {
 			b.m.Log(b.log, nth(xs, b.size, r), nth(data, b.size, pick))
 			floats.AddScaled(nth(dst, b.size, r), t.weight(i), b.log)
 		}
 	})
 	floats.Scale(1/float64(share), dst)
-}
-
-// eachPoint clears MeanLogs' sums, calls add with each point's terms, and returns the size of a batch.
-func (b *loopBatch) eachPoint(sums, xs, data []float64, picks []int, add func(r int, t *terms)) (share int) {
-	points, n := len(xs)/b.size, len(data)/b.size
-	share = len(picks) / points
-	merge := worthMerging(picks, share, n, b.size)
-	clear(sums)
-	b.terms = terms{length: share}
-	for r := range points {
-		if b.terms.picks = nth(picks, share, r); merge {
-			b.terms = b.tally.merge(b.terms.picks, share, n)
-		}
-		add(r, &b.terms)
-	}
-	return share
 }
 
 func (b *loopBatch) Logs(dst, x, ys []float64) {

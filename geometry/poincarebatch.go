@@ -13,7 +13,7 @@ type ballBatch struct{ *loopBatch }
 // divisions, and the processor overlaps the chains only where nothing lies between them.
 func (b ballBatch) MeanLogs(dst, xs, data []float64, picks []int) {
 	var stage ballStage
-	share := b.eachPoint(dst, xs, data, picks, func(r int, t *terms) {
+	share := b.tally.eachBatch(dst, b.size, len(data)/b.size, picks, func(r int, t *terms) {
 		roomX := room(nth(xs, b.size, r))
 		for i, pick := range t.picks[:t.length] {
 			x, y := nth(xs, b.size, r), nth(data, b.size, pick)

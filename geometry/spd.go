@@ -3,6 +3,7 @@ package geometry
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"sync"
@@ -120,12 +121,39 @@ func (s SPD) Middle(dst, points []float64) {
 
 // Spread is the largest eigenvalue of L⁻¹ V L⁻ᵀ less the smallest.
 func (s SPD) Spread(v []float64) float64 {
+	least, greatest := extremeEigenvalues(s.tangent(v))
+	return greatest - least
+}
+
+// MeanSpread is Spread for the mean of the Hessians that belong to each of vs, or more.
+//
+// If V has the eigenvalues λ, its Hessian multiplies entry jk of W, in V's eigenbasis, by
+// m coth m. That is concave in m² = (λj - λk)²/4 ≤ (λj² + λk²)/2, and the last, weighted
+// by the squares of the entries, sums to tr(V²W²). So by Jensen's inequality the mean Hessian
+// is at most m coth m where m² is the largest eigenvalue of the mean of V². A multiple of I
+// in V changes no Hessian, so it is taken out first.
+func (s SPD) MeanSpread(vs iter.Seq[[]float64]) float64 {
+	sum, traceless, count := mat.NewSymDense(s.Dim, nil), mat.NewDense(s.Dim, s.Dim, nil), 0.0
+	for v := range vs {
+		traceless.Copy(s.tangent(v))
+		shift := mat.Trace(traceless) / float64(s.Dim)
+		for i := range s.Dim {
+			traceless.RawRowView(i)[i] -= shift
+		}
+		sum.SymRankK(sum, 1, traceless)
+		count++
+	}
+	_, greatest := extremeEigenvalues(sum)
+	return 2 * math.Sqrt(greatest/count)
+}
+
+func extremeEigenvalues(a mat.Symmetric) (least, greatest float64) {
 	var eigen mat.EigenSym
-	if !eigen.Factorize(s.tangent(v), false) {
-		return math.NaN()
+	if !eigen.Factorize(a, false) {
+		return math.NaN(), math.NaN()
 	}
 	values := eigen.RawValues()
-	return values[s.Dim-1] - values[0]
+	return values[0], values[len(values)-1]
 }
 
 // pack writes a's lower triangle by rows, with a weight on the off-diagonal entries.

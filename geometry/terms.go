@@ -21,6 +21,24 @@ func (t *terms) weight(i int) float64 {
 type tally struct {
 	counts, picks []int // counts has a zero for each sample, between calls
 	weights       []float64
+	current       terms // kept here so that it does not escape to the heap
+}
+
+// eachBatch clears sums, which has a vector of that size for each batch of picks among n samples.
+// It calls add with each batch's terms, and returns the size of a batch.
+func (t *tally) eachBatch(sums []float64, size, n int, picks []int, add func(r int, t *terms)) (share int) {
+	batches := len(sums) / size
+	share = len(picks) / batches
+	merge := worthMerging(picks, share, n, size)
+	clear(sums)
+	t.current = terms{length: share}
+	for r := range batches {
+		if t.current.picks = nth(picks, share, r); merge {
+			t.current = t.merge(t.current.picks, share, n)
+		}
+		add(r, &t.current)
+	}
+	return share
 }
 
 // worthMerging reports whether batches of share picks among n samples of that size repeat

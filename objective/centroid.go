@@ -24,6 +24,7 @@ type Centroid struct {
 	manifold geometry.Symmetric
 	size     int
 	points   []float64
+	origin   []float64
 
 	optimum      []float64
 	minLoss      float64
@@ -34,6 +35,8 @@ type Centroid struct {
 	reach   reachMeans
 	bounds  func() *bounds
 	spreads func() []float64 // costs a pass, which only Smoothness needs
+
+	originLogs func() []float64
 }
 
 // SolveOptions control the search for the centroid. The result does not depend on them.
@@ -48,9 +51,9 @@ func NewCentroid(ctx context.Context, m geometry.Symmetric, points []float64, o 
 	if m.Size() < 1 || len(points) == 0 || len(points)%m.Size() != 0 {
 		return nil, invalid.Errorf("%d numbers do not make one or more points of size %d", len(points), m.Size())
 	}
-	c := &Centroid{manifold: m, size: m.Size(), points: points}
+	c := &Centroid{manifold: m, size: m.Size(), points: points, origin: origin(m)}
 	c.oracles.New = func() any { return &centroidOracle{Centroid: c, Batch: geometry.NewBatch(m)} }
-	c.bounds, c.spreads = sync.OnceValue(c.newBounds), sync.OnceValue(c.measureSpreads)
+	c.bounds, c.spreads, c.originLogs = sync.OnceValue(c.newBounds), sync.OnceValue(c.measureSpreads), sync.OnceValue(c.measureOriginLogs)
 	if err := c.solve(ctx, o); err != nil {
 		return nil, err
 	}
@@ -131,12 +134,8 @@ func (c *Centroid) measureSpreads() []float64 {
 	o := c.scratch(context.Background())
 	defer o.release()
 	spreads := make([]float64, 0, c.Len())
-	for part := range slices.Chunk(c.points, 16*c.size) {
-		o.logs = resized(o.logs, len(part))
-		o.Logs(o.logs, c.optimum, part)
-		for v := range slices.Chunk(o.logs, c.size) {
-			spreads = append(spreads, c.manifold.Spread(v))
-		}
+	for v := range o.logsFromOptimum() {
+		spreads = append(spreads, c.manifold.Spread(v))
 	}
 	return spreads
 }
@@ -145,6 +144,7 @@ func (c *Centroid) measureSpreads() []float64 {
 type centroidOracle struct {
 	*Centroid
 	geometry.Batch
+	averager        geometry.Averager
 	ctx             context.Context
 	logs, squares   []float64
 	picks, doubtful []int
@@ -162,9 +162,18 @@ func (c *Centroid) scratch(ctx context.Context) *centroidOracle {
 func (o *centroidOracle) release() { o.oracles.Put(o) }
 
 func (o *centroidOracle) gradients(dst, xs []float64, picks []int) {
-	o.MeanLogs(dst, xs, o.points, picks)
+	if o.allAtOrigin(xs) && o.keepsOriginLogs() {
+		o.averager.Means(dst, o.originLogs(), o.size, picks)
+	} else {
+		o.MeanLogs(dst, xs, o.points, picks)
+	}
 	floats.Scale(-2, dst)
 }
+
+// longestPass is the most seconds that a pass over the data may take, if nothing can interrupt it.
+const longestPass = 0.3
+
+func (c *Centroid) passSeconds() float64 { return float64(c.Len()) * gradientSeconds(c.size) }
 
 // parts yields points a few thousand at a time, until the context ends. Summing part by
 // part keeps the scratch space and the rounding error small.

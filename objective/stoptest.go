@@ -88,6 +88,12 @@ func (o *centroidOracle) judgeClosely(x, v []float64, target float64) verdict {
 			return found
 		}
 	}
+	if len(b.taylor.differences) == 0 {
+		b.hessian.measure(o)
+	}
+	if b.ceilingByHessian(r) < excess {
+		return below
+	}
 	b.taylor.grow(o.ctx)
 	return verdictOn(o.loss(x), target)
 }
@@ -142,6 +148,7 @@ type bounds struct {
 	// others follow from it, for a loss and a squared chord.
 	noise, lossNoise, chordNoise float64
 	taylor                       *taylor
+	hessian                      hessianBound
 }
 
 // stretch is m coth m. Its derivative is at most min(2m/3, 1), and its second at most 2/3.

@@ -59,6 +59,7 @@ func TestBoundsBracketTheLoss(t *testing.T) {
 		for range b.taylor.differences {
 			b.taylor.grow(t.Context())
 		}
+		b.hessian.measure(c.scratch(t.Context()))
 		for range 100 {
 			r := math.Exp(2 - 9*random.Float64())
 			v := randomVector(random, c.size, r)
@@ -66,6 +67,9 @@ func TestBoundsBracketTheLoss(t *testing.T) {
 			excess := c.Loss(x) - c.minLoss
 			if low, high := b.floor(r), b.ceiling(r); !(low <= excess && excess <= high) {
 				t.Fatalf("at distance %g, f - f* = %g is outside [%g, %g]", r, excess, low, high)
+			}
+			if high := b.ceilingByHessian(r); !(excess <= high) {
+				t.Fatalf("at distance %g, f - f* = %g is above %g, by the Hessian's bound", r, excess, high)
 			}
 			var chord [1]float64
 			c.scratch(t.Context()).SquaredChords(chord[:], c.optimum, x)
@@ -190,6 +194,22 @@ func TestDivergenceIsSeenWhateverTheTarget(t *testing.T) {
 	e := Experiment{Problem: cloud(t, rand.New(rand.NewPCG(1, 2)), geometry.SPD{Dim: 3}, 20, 2)} // a target below f*
 	if o := run(t, e, Config{BatchSize: 1, Schedule: Constant, Alpha: 50}, Runs{Count: 1})[0]; o.Status != Diverged {
 		t.Errorf("%v at step %d", o.Status, o.Steps)
+	}
+}
+
+// Along the worst direction, which power iteration finds, the bound must hold and be of use.
+func TestHessianBoundIsCloseOnLargeMatrices(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	c := cloud(t, random, geometry.SPD{Dim: 24}, 16, 4)
+	p, v := newProbe(c, c.optimum), randomVector(random, c.size, 1)
+	for range 200 {
+		v = floats.AddScaledTo(v, p.hessianTimes(v), -2, v)
+		floats.Scale(1/floats.Norm(v, 2), v)
+	}
+	b, largest := c.bounds(), floats.Dot(v, p.hessianTimes(v))/2
+	b.hessian.measure(c.scratch(t.Context()))
+	if bound := *b.hessian.largest.Load(); bound < largest || bound-1 > 2*(largest-1) || b.stretch-1 < 5*(bound-1) {
+		t.Errorf("the largest eigenvalue is %g, its bound %g, and that by distance %g", largest, bound, b.stretch)
 	}
 }
 

@@ -91,8 +91,8 @@ func newTaylor(c *Centroid, b *bounds) *taylor {
 		third:  1.5 * b.rootCurvature * b.rootCurvature * ((b.stretch-1)*2/3 + b.stretch/6),
 	}
 	// Nothing interrupts these passes, and applying the Hessian must be far quicker than one.
-	const longestPass, secondsAnEntry = 0.3, 1e-9
-	pass := float64(c.Len()) * gradientSeconds(c.size)
+	const secondsAnEntry = 1e-9
+	pass := c.passSeconds()
 	if c.size > largestQuadratic || pass > longestPass || c.size > largestCubic && pass < 4*secondsAnEntry*float64(c.size*c.size) {
 		return t
 	}

@@ -80,7 +80,27 @@ func reportQuality(ctx context.Context, t truth, studies []study, cells map[cell
 	if o.frontier {
 		fmt.Printf("frontier points within 15%% of their cell's best: %d of %d\n", goodPoints, points)
 	}
+	if o.frontier && t.ByShare() {
+		reportFrontierShares(ctx, t, studies)
+	}
 	return least.Cost
+}
+
+// reportFrontierShares prints how many frontier points hold. There are many, so each gets a quarter of the runs.
+func reportFrontierShares(ctx context.Context, t truth, studies []study) {
+	t.runs /= 4
+	shares := map[objective.Point]float64{}
+	var points, holding int
+	for _, s := range studies {
+		for _, stated := range s.answer.Frontier {
+			p := objective.Point{Config: stated.Config, Steps: stated.Steps}
+			if _, known := shares[p]; !known {
+				shares[p] = t.share(ctx, p)
+			}
+			points, holding = points+1, holding+count(shares[p] >= leastShare)
+		}
+	}
+	fmt.Printf("frontier points with a true share of at least %g: %d of %d\n", leastShare, holding, points)
 }
 
 func count(b bool) int {

@@ -1,0 +1,28 @@
+package objective
+
+import (
+	"context"
+	"slices"
+)
+
+// Most runs start at the origin, so their first step needs only a mean of the logarithms
+// there, which are taken once. At large batch sizes that step is all or half of a run.
+
+// keepsOriginLogs reports whether they are worth their room, and a pass that nothing interrupts.
+func (c *Centroid) keepsOriginLogs() bool {
+	const mostNumbers = 1 << 24
+	return len(c.points) <= mostNumbers && c.passSeconds() <= longestPass
+}
+
+func (c *Centroid) measureOriginLogs() []float64 {
+	o := c.scratch(context.Background())
+	defer o.release()
+	logs := make([]float64, len(c.points))
+	o.Logs(logs, c.origin, c.points)
+	return logs
+}
+
+// allAtOrigin reports whether every point of xs is the origin.
+func (c *Centroid) allAtOrigin(xs []float64) bool {
+	return slices.Equal(xs[:c.size], c.origin) && slices.Equal(xs[c.size:], xs[:len(xs)-c.size])
+}
