@@ -25,7 +25,11 @@ func (b *Block) Exp(l, v Lanes) Lanes {
 // exponential leaves exp(scale v) in g. It halves v until a short Taylor series is
 // exact, and squares the sum as often.
 func (b *Block) exponential(v Lanes, scale float64) {
-	norm, halvings := b.largestNorm(v), 0
+	if b.square == nil {
+		b.square = b.NewLanes()
+	}
+	b.polynomial(b.square, v, v, v, 1, 0, 0, b.Dim)
+	norm, halvings := b.largestEigenvalue(b.square), 0
 	for ; norm*scale > 0.5; halvings++ {
 		scale /= 2
 	}
@@ -37,11 +41,7 @@ func (b *Block) exponential(v Lanes, scale float64) {
 		degree += 2
 	}
 
-	if b.square == nil {
-		b.square = b.NewLanes()
-	}
-	b.polynomial(b.g, v, v, v, c[degree], c[degree-1], c[degree-2], b.Dim)
-	b.polynomial(b.square, v, v, v, 1, 0, 0, b.Dim)
+	b.combine(b.g, b.square, v, c[degree], c[degree-1], c[degree-2], b.Dim)
 	for k := degree - 4; k >= 0; k -= 2 { // Horner's rule in v²
 		b.polynomial(b.m, b.square, b.g, v, 1, c[k+1], c[k], b.Dim)
 		b.m, b.g = b.g, b.m
@@ -52,20 +52,20 @@ func (b *Block) exponential(v Lanes, scale float64) {
 	}
 }
 
-// largestNorm returns the largest norm among the lanes of v whose exponential
-// float64 may be able to hold, and marks the others with NaN.
-func (b *Block) largestNorm(v Lanes) float64 {
+// largestEigenvalue bounds the size of the eigenvalues of v, in any lane, by the norm of its square.
+// It leaves out the lanes whose exponential float64 cannot hold, and marks them with NaN.
+func (b *Block) largestEigenvalue(square Lanes) float64 {
 	const overflow = 750 // exp of this, or of its negative, is out of range
-	b.squaredNorm(b.norm, v, symmetric, b.Dim)
-	limit, largest := overflow*overflow*float64(b.Dim), 0.0
-	for lane, squared := range b.norm {
-		if !(squared <= limit) {
-			v[lane] = math.NaN()
-		} else if squared > largest {
-			largest = squared
+	b.squaredNorm(b.norm, square, symmetric, b.Dim)
+	limit, largest := overflow*overflow*overflow*overflow*float64(b.Dim), 0.0
+	for lane, sumOfFourthPowers := range b.norm {
+		if !(sumOfFourthPowers <= limit) {
+			square[lane] = math.NaN()
+		} else if sumOfFourthPowers > largest {
+			largest = sumOfFourthPowers
 		}
 	}
-	return math.Sqrt(largest)
+	return math.Sqrt(math.Sqrt(largest))
 }
 
 // step returns the Cholesky factor of l g lᵀ.

@@ -48,6 +48,7 @@ type Set struct {
 	rotateBack      func(g, t, m, work []float64, d int)
 	orthogonalize   func(rows, skew []float64, d int)
 	squaredNorm     func(dst, m []float64, offDiagonal float64, d int)
+	combine         func(dst, a, v []float64, c2, c1, c0 float64, d int)
 	polynomial      func(dst, a, b, v []float64, c2, c1, c0 float64, d int)
 	factorLQ        func(c, q, h []float64, d int)
 	conjugate       func(dst, q, w, work []float64, d int)

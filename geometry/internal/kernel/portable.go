@@ -13,7 +13,7 @@ var Portable = &Set{
 	solve: solve, multiply: multiply, cholesky: cholesky,
 	gram: gram, tridiagonalize: tridiagonalize, enclose: enclose,
 	logTridiagonal: logTridiagonal, rotateBack: rotateBack, orthogonalize: orthogonalize,
-	squaredNorm: squaredNorm, polynomial: polynomial, factorLQ: factorLQ, conjugate: conjugate,
+	squaredNorm: squaredNorm, combine: combine, polynomial: polynomial, factorLQ: factorLQ, conjugate: conjugate,
 }
 
 // A tridiagonal matrix has one record for each row i.
@@ -332,6 +332,14 @@ func squaredNorm(dst, m []float64, offDiagonal float64, d int) {
 	dst[0] = sum
 }
 
+// combine sets dst, which may be a, to c2 a + c1 v + c0 I.
+func combine(dst, a, v []float64, c2, c1, c0 float64, d int) {
+	for e := range dst {
+		dst[e] = c2*a[e] + c1*v[e]
+	}
+	addToDiagonal(dst, c0, d)
+}
+
 // polynomial sets dst to c2 ab + c1 v + c0 I, for symmetric a and b that commute.
 func polynomial(dst, a, b, v []float64, c2, c1, c0 float64, d int) {
 	for i := range d {
@@ -345,11 +353,8 @@ func polynomial(dst, a, b, v []float64, c2, c1, c0 float64, d int) {
 		for k := i + 1; k < d; k++ {
 			addScaled(out, row(a, k)[i], row(b, k)[:i+1])
 		}
-		for j, vij := range row(v, i) {
-			out[j] = c2*out[j] + c1*vij
-		}
-		out[i] += c0
 	}
+	combine(dst, dst, v, c2, c1, c0, d)
 }
 
 // factorLQ factors the symmetric h into a lower triangular c times an orthogonal q, by

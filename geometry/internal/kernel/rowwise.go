@@ -121,9 +121,7 @@ func (r *rowwise) polynomial(dst, a, b, v []float64, c2, c1, c0 float64, d int) 
 	r.unpackSymmetric(r.a, a, d)
 	r.unpackSymmetric(r.b, b, d)
 	r.lowerProduct(dst, r.a, r.b, r.allTerms)
-	floats.Scale(c2, dst)
-	floats.AddScaled(dst, c1, v)
-	addToDiagonal(dst, c0, d)
+	combine(dst, dst, v, c2, c1, c0, d)
 }
 
 func (r *rowwise) conjugate(dst, q, w, _ []float64, d int) {

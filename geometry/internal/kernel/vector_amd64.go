@@ -21,6 +21,7 @@ var avx512 = &Set{
 	logTridiagonal: logTridiagonalAVX512,
 	orthogonalize:  orthogonalizeAVX512,
 	squaredNorm:    squaredNormAVX512,
+	combine:        combineAVX512,
 	polynomial:     polynomialAVX512,
 	factorLQ:       factorLQAVX512,
 	conjugate:      conjugateAVX512,
@@ -74,6 +75,9 @@ func orthogonalizeAVX512(rows, skew []float64, d int)
 func squaredNormAVX512(dst, m []float64, offDiagonal float64, d int)
 
 //go:noescape
+func combineAVX512(dst, a, v []float64, c2, c1, c0 float64, d int)
+
+//go:noescape
 func polynomialAVX512(dst, a, b, v []float64, c2, c1, c0 float64, d int)
 
 //go:noescape
@@ -114,6 +118,7 @@ var avx2 = &Set{
 	logTridiagonal: logTridiagonalAVX2,
 	orthogonalize:  orthogonalizeAVX2,
 	squaredNorm:    squaredNormAVX2,
+	combine:        combineAVX2,
 	polynomial:     polynomialAVX2,
 	factorLQ:       factorLQAVX2,
 	conjugate:      conjugateAVX2,
@@ -165,6 +170,9 @@ func orthogonalizeAVX2(rows, skew []float64, d int)
 
 //go:noescape
 func squaredNormAVX2(dst, m []float64, offDiagonal float64, d int)
+
+//go:noescape
+func combineAVX2(dst, a, v []float64, c2, c1, c0 float64, d int)
 
 //go:noescape
 func polynomialAVX2(dst, a, b, v []float64, c2, c1, c0 float64, d int)

@@ -1717,6 +1717,60 @@ done55:
 	VZEROUPPER
 	RET
 
+// func combineAVX512(dst []float64, a []float64, v []float64, c2 float64, c1 float64, c0 float64, d int)
+// Requires: AVX, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-104
+	MOVQ         d+96(FP), AX
+	IMUL3Q       $0x00000080, AX, AX
+	VBROADCASTSD c2+72(FP), Z0
+	VBROADCASTSD c1+80(FP), Z1
+	MOVQ         $0x00000000, CX
+	MOVQ         $0x00000000, DX
+	LEAQ         (CX), CX
+	LEAQ         (DX), DX
+	CMPQ         CX, AX
+	JGE          done57
+
+loop57:
+	MOVQ dst_base+0(FP), BX
+	ADDQ DX, BX
+	MOVQ a_base+24(FP), SI
+	ADDQ DX, SI
+	MOVQ v_base+48(FP), DI
+	ADDQ DX, DI
+	LEAQ 128(CX), R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  done58
+
+loop58:
+	VMOVUPD     (SI)(R9*1), Z2
+	VMOVUPD     64(SI)(R9*1), Z3
+	VMULPD      Z0, Z2, Z2
+	VMULPD      Z0, Z3, Z3
+	VFMADD231PD (DI)(R9*1), Z1, Z2
+	VFMADD231PD 64(DI)(R9*1), Z1, Z3
+	VMOVUPD     Z2, (BX)(R9*1)
+	VMOVUPD     Z3, 64(BX)(R9*1)
+	ADDQ        $+128, R9
+	CMPQ        R9, R8
+	JL          loop58
+
+done58:
+	VBROADCASTSD c0+88(FP), Z2
+	VADDPD       (BX)(CX*1), Z2, Z3
+	VADDPD       64(BX)(CX*1), Z2, Z2
+	VMOVUPD      Z3, (BX)(CX*1)
+	VMOVUPD      Z2, 64(BX)(CX*1)
+	ADDQ         $+128, CX
+	ADDQ         CX, DX
+	CMPQ         CX, AX
+	JL           loop57
+
+done57:
+	VZEROUPPER
+	RET
+
 // func polynomialAVX512(dst []float64, a []float64, b []float64, v []float64, c2 float64, c1 float64, c0 float64, d int)
 // Requires: AVX, AVX512F
 TEXT ·polynomialAVX512(SB), NOSPLIT, $0-128
@@ -1729,18 +1783,18 @@ TEXT ·polynomialAVX512(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done57
+	JGE          done59
 
-loop57:
+loop59:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 128(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done58
+	JGE  done60
 
-loop58:
+loop60:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -1750,26 +1804,26 @@ loop58:
 	VMOVUPD      Z2, Z2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done59
+	JGE          done61
 
-loop59:
+loop61:
 	VMOVUPD     (R8)(R10*1), Z4
 	VMOVUPD     64(R8)(R10*1), Z5
 	VFMADD231PD (R9)(R10*1), Z4, Z3
 	VFMADD231PD 64(R9)(R10*1), Z5, Z2
 	ADDQ        $+128, R10
 	CMPQ        R10, BX
-	JL          loop59
+	JL          loop61
 
-done59:
+done61:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done60
+	JGE  done62
 
-loop60:
+loop62:
 	VMOVUPD     (R8)(R10*1), Z4
 	VMOVUPD     64(R8)(R10*1), Z5
 	VFMADD231PD (R9)(R11*1), Z4, Z3
@@ -1777,17 +1831,17 @@ loop60:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop60
+	JL          loop62
 
-done60:
+done62:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done61
+	JGE  done63
 
-loop61:
+loop63:
 	VMOVUPD     (R8)(R11*1), Z4
 	VMOVUPD     64(R8)(R11*1), Z5
 	VFMADD231PD (R9)(R11*1), Z4, Z3
@@ -1795,9 +1849,9 @@ loop61:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop61
+	JL          loop63
 
-done61:
+done63:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Z0, Z3, Z3
@@ -1811,9 +1865,9 @@ done61:
 	ADDQ        $+128, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop58
+	JL          loop60
 
-done58:
+done60:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Z2
@@ -1824,9 +1878,9 @@ done58:
 	ADDQ         $+128, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop57
+	JL           loop59
 
-done57:
+done59:
 	VZEROUPPER
 	RET
 
@@ -1841,33 +1895,33 @@ TEXT ·factorLQAVX512(SB), NOSPLIT, $0-80
 	LEAQ   (DX), DX
 	LEAQ   (BX), BX
 	CMPQ   DX, AX
-	JGE    done62
+	JGE    done64
 
-loop62:
+loop64:
 	MOVQ h_base+48(FP), SI
 	ADDQ BX, SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, DX
-	JGE  done63
+	JGE  done65
 
-loop63:
+loop65:
 	VMOVUPD (SI)(DI*1), Z0
 	VMOVUPD 64(SI)(DI*1), Z1
 	VMOVUPD Z0, (CX)(DI*1)
 	VMOVUPD Z1, 64(CX)(DI*1)
 	ADDQ    $+128, DI
 	CMPQ    DI, DX
-	JL      loop63
+	JL      loop65
 
-done63:
+done65:
 	MOVQ h_base+48(FP), SI
 	ADDQ DX, SI
 	LEAQ (DX), DI
 	LEAQ (BX), R8
 	CMPQ DI, AX
-	JGE  done64
+	JGE  done66
 
-loop64:
+loop66:
 	VMOVUPD (SI)(R8*1), Z0
 	VMOVUPD 64(SI)(R8*1), Z1
 	VMOVUPD Z0, (CX)(DI*1)
@@ -1875,25 +1929,25 @@ loop64:
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop64
+	JL      loop66
 
-done64:
+done66:
 	ADDQ AX, CX
 	ADDQ $+128, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop62
+	JL   loop64
 
-done62:
+done64:
 	MOVQ q_base+24(FP), CX
 	MOVQ $0x00000000, DX
 	MOVQ $0x00000000, BX
 	LEAQ (DX), DX
 	LEAQ (BX), BX
 	CMPQ DX, AX
-	JGE  done65
+	JGE  done67
 
-loop65:
+loop67:
 	MOVQ         c_base+0(FP), SI
 	ADDQ         DX, SI
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
@@ -1901,18 +1955,18 @@ loop65:
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done66
+	JGE          done68
 
-loop66:
+loop68:
 	VMOVUPD     (CX)(DI*1), Z2
 	VMOVUPD     64(CX)(DI*1), Z3
 	VFMADD231PD (CX)(DI*1), Z2, Z1
 	VFMADD231PD 64(CX)(DI*1), Z3, Z0
 	ADDQ        $+128, DI
 	CMPQ        DI, AX
-	JL          loop66
+	JL          loop68
 
-done66:
+done68:
 	VSQRTPD      Z1, Z1
 	VSQRTPD      Z0, Z0
 	VMOVUPD      Z1, (SI)(BX*1)
@@ -1922,18 +1976,18 @@ done66:
 	VDIVPD       Z0, Z2, Z0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done67
+	JGE          done69
 
-loop67:
+loop69:
 	VMULPD  (CX)(DI*1), Z1, Z2
 	VMULPD  64(CX)(DI*1), Z0, Z3
 	VMOVUPD Z2, (CX)(DI*1)
 	VMOVUPD Z3, 64(CX)(DI*1)
 	ADDQ    $+128, DI
 	CMPQ    DI, AX
-	JL      loop67
+	JL      loop69
 
-done67:
+done69:
 	ADDQ  AX, CX
 	LEAQ  (CX), DI
 	LEAQ  (CX), R8
@@ -1945,33 +1999,33 @@ done67:
 	LEAQ  (R9), R9
 	LEAQ  (R10), R10
 	CMPQ  R9, AX
-	JGE   done68
+	JGE   done70
 
-loop68:
+loop70:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done69
+	JGE          done71
 
-loop69:
+loop71:
 	VMOVUPD     (R8)(R11*1), Z2
 	VMOVUPD     64(R8)(R11*1), Z3
 	VFMADD231PD (DI)(R11*1), Z2, Z1
 	VFMADD231PD 64(DI)(R11*1), Z3, Z0
 	ADDQ        $+128, R11
 	CMPQ        R11, AX
-	JL          loop69
+	JL          loop71
 
-done69:
+done71:
 	VMOVUPD Z1, (SI)(R10*1)
 	VMOVUPD Z0, 64(SI)(R10*1)
 	MOVQ    $0x00000000, R11
 	CMPQ    R11, AX
-	JGE     done70
+	JGE     done72
 
-loop70:
+loop72:
 	VMOVUPD      (DI)(R11*1), Z2
 	VMOVUPD      64(DI)(R11*1), Z3
 	VFNMADD231PD (R8)(R11*1), Z1, Z2
@@ -1980,22 +2034,22 @@ loop70:
 	VMOVUPD      Z3, 64(DI)(R11*1)
 	ADDQ         $+128, R11
 	CMPQ         R11, AX
-	JL           loop70
+	JL           loop72
 
-done70:
+done72:
 	ADDQ AX, DI
 	ADDQ $+128, R9
 	ADDQ R9, R10
 	CMPQ R9, AX
-	JL   loop68
+	JL   loop70
 
-done68:
+done70:
 	ADDQ $+128, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop65
+	JL   loop67
 
-done65:
+done67:
 	VZEROUPPER
 	RET
 
@@ -2011,17 +2065,17 @@ TEXT ·conjugateAVX512(SB), NOSPLIT, $0-104
 	LEAQ   (BX), BX
 	LEAQ   (SI), SI
 	CMPQ   BX, AX
-	JGE    done71
+	JGE    done73
 
-loop71:
+loop73:
 	MOVQ $0x00000000, DI
 	MOVQ $0x00000000, R8
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, AX
-	JGE  done72
+	JGE  done74
 
-loop72:
+loop74:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
@@ -2029,26 +2083,26 @@ loop72:
 	ADDQ         R8, R9
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, DI
-	JGE          done73
+	JGE          done75
 
-loop73:
+loop75:
 	VMOVUPD     (R9)(R10*1), Z2
 	VMOVUPD     64(R9)(R10*1), Z3
 	VFMADD231PD (CX)(R10*1), Z2, Z1
 	VFMADD231PD 64(CX)(R10*1), Z3, Z0
 	ADDQ        $+128, R10
 	CMPQ        R10, DI
-	JL          loop73
+	JL          loop75
 
-done73:
+done75:
 	MOVQ w_base+48(FP), R9
 	ADDQ DI, R9
 	LEAQ (DI), R10
 	LEAQ (R8), R11
 	CMPQ R10, AX
-	JGE  done74
+	JGE  done76
 
-loop74:
+loop76:
 	VMOVUPD     (R9)(R11*1), Z2
 	VMOVUPD     64(R9)(R11*1), Z3
 	VFMADD231PD (CX)(R10*1), Z2, Z1
@@ -2056,58 +2110,58 @@ loop74:
 	ADDQ        $+128, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop74
+	JL          loop76
 
-done74:
+done76:
 	VMOVUPD Z1, (DX)(DI*1)
 	VMOVUPD Z0, 64(DX)(DI*1)
 	ADDQ    $+128, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop72
+	JL      loop74
 
-done72:
+done74:
 	MOVQ dst_base+0(FP), DI
 	ADDQ SI, DI
 	MOVQ q_base+24(FP), R8
 	LEAQ 128(BX), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  done75
+	JGE  done77
 
-loop75:
+loop77:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z0
 	VMOVUPD      Z0, Z1
 	VMOVUPD      Z0, Z0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done76
+	JGE          done78
 
-loop76:
+loop78:
 	VMOVUPD     (DX)(R11*1), Z2
 	VMOVUPD     64(DX)(R11*1), Z3
 	VFMADD231PD (R8)(R11*1), Z2, Z1
 	VFMADD231PD 64(R8)(R11*1), Z3, Z0
 	ADDQ        $+128, R11
 	CMPQ        R11, AX
-	JL          loop76
+	JL          loop78
 
-done76:
+done78:
 	VMOVUPD Z1, (DI)(R10*1)
 	VMOVUPD Z0, 64(DI)(R10*1)
 	ADDQ    AX, R8
 	ADDQ    $+128, R10
 	CMPQ    R10, R9
-	JL      loop75
+	JL      loop77
 
-done75:
+done77:
 	ADDQ AX, CX
 	ADDQ $+128, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop71
+	JL   loop73
 
-done71:
+done73:
 	VZEROUPPER
 	RET
 
@@ -2145,9 +2199,9 @@ TEXT ·addTileAVX512(SB), NOSPLIT, $0-88
 	MOVQ    d+80(FP), R13
 	IMUL3Q  $0x00000008, R13, R13
 	CMPQ    CX, R13
-	JGE     done77
+	JGE     done79
 
-loop77:
+loop79:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VBROADCASTSD (DX)(CX*1), Z10
@@ -2165,9 +2219,9 @@ loop77:
 	ADDQ         AX, R8
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, R13
-	JL           loop77
+	JL           loop79
 
-done77:
+done79:
 	VMOVUPD Z0, (R9)
 	VMOVUPD Z1, 64(R9)
 	VMOVUPD Z2, (R10)
@@ -2196,16 +2250,16 @@ TEXT ·reflectRowsAVX512(SB), NOSPLIT, $0-144
 	MOVQ   $0x00000000, R10
 	MOVQ   $0x00000000, R11
 	CMPQ   R11, AX
-	JGE    done78
+	JGE    done80
 
-loop78:
+loop80:
 	LEAQ    128(R11), R12
 	CMPQ    R9, R12
 	CMOVQLT R9, R12
 	CMPQ    R10, R12
-	JGE     done79
+	JGE     done81
 
-loop79:
+loop81:
 	VBROADCASTSD (DX)(R10*1), Z0
 	VBROADCASTSD (BX)(R10*1), Z1
 	VBROADCASTSD (SI)(R10*1), Z2
@@ -2214,9 +2268,9 @@ loop79:
 	VMOVUPD      Z3, Z3
 	MOVQ         $0x00000000, R13
 	CMPQ         R13, R11
-	JGE          done80
+	JGE          done82
 
-loop80:
+loop82:
 	VMOVUPD      (DI)(R13*1), Z5
 	VMOVUPD      64(DI)(R13*1), Z6
 	VMOVUPD      (CX)(R13*1), Z7
@@ -2235,9 +2289,9 @@ loop80:
 	VMOVUPD      Z6, 64(DI)(R13*1)
 	ADDQ         $+128, R13
 	CMPQ         R13, R11
-	JL           loop80
+	JL           loop82
 
-done80:
+done82:
 	VMOVUPD       (CX)(R11*1), Z2
 	VMOVUPD       64(CX)(R11*1), Z5
 	VFNMADD231PD  (BX)(R11*1), Z0, Z2
@@ -2258,27 +2312,27 @@ done80:
 	ADDQ          R8, CX
 	ADDQ          $0x00000008, R10
 	CMPQ          R10, R12
-	JL            loop79
+	JL            loop81
 
-done79:
+done81:
 	ADDQ $+128, R11
 	CMPQ R11, AX
-	JL   loop78
+	JL   loop80
 
-done78:
+done80:
 	CMPQ R10, R9
-	JGE  done81
+	JGE  done83
 
-loop81:
+loop83:
 	VBROADCASTSD (BX)(R10*1), Z0
 	VBROADCASTSD bits0000000000000000<>+0(SB), Z1
 	VMOVUPD      Z1, Z2
 	VMOVUPD      Z1, Z1
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done82
+	JGE          done84
 
-loop82:
+loop84:
 	VMOVUPD      (CX)(R11*1), Z3
 	VMOVUPD      64(CX)(R11*1), Z4
 	VFNMADD231PD (DX)(R11*1), Z0, Z3
@@ -2289,9 +2343,9 @@ loop82:
 	VFMADD231PD  64(SI)(R11*1), Z4, Z1
 	ADDQ         $+128, R11
 	CMPQ         R11, AX
-	JL           loop82
+	JL           loop84
 
-done82:
+done84:
 	VADDPD        Z2, Z1, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -2302,9 +2356,9 @@ done82:
 	ADDQ          R8, CX
 	ADDQ          $0x00000008, R10
 	CMPQ          R10, R9
-	JL            loop81
+	JL            loop83
 
-done81:
+done83:
 	VZEROUPPER
 	RET
 
@@ -2335,9 +2389,9 @@ TEXT ·addDecaysAVX512(SB), NOSPLIT, $0-88
 	VMOVUPD      Z6, Z6
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, BX
-	JGE          done83
+	JGE          done85
 
-loop83:
+loop85:
 	VMOVUPD      (AX), Z8
 	VMOVUPD      64(AX), Z9
 	VMOVUPD      (SI), Z10
@@ -2387,9 +2441,9 @@ loop83:
 	ADDQ         $-8, SI
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, BX
-	JL           loop83
+	JL           loop85
 
-done83:
+done85:
 	VZEROUPPER
 	RET
 
@@ -2411,9 +2465,9 @@ TEXT ·pairProductsAVX512(SB), NOSPLIT, $0-80
 	VMOVUPD      Z4, Z4
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done84
+	JGE          done86
 
-loop84:
+loop86:
 	VMOVUPD     (CX)(BX*1), Z6
 	VMOVUPD     64(CX)(BX*1), Z7
 	VMOVUPD     (DX)(BX*1), Z8
@@ -2426,9 +2480,9 @@ loop84:
 	VFMADD231PD Z9, Z7, Z4
 	ADDQ        $+128, BX
 	CMPQ        BX, AX
-	JL          loop84
+	JL          loop86
 
-done84:
+done86:
 	MOVQ          dst_base+0(FP), AX
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -2465,9 +2519,9 @@ TEXT ·rotatePairAVX512(SB), NOSPLIT, $0-72
 	VBROADCASTSD sin+56(FP), Z1
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done85
+	JGE          done87
 
-loop85:
+loop87:
 	VMOVUPD      (CX)(BX*1), Z2
 	VMOVUPD      64(CX)(BX*1), Z3
 	VMOVUPD      (DX)(BX*1), Z4
@@ -2486,9 +2540,9 @@ loop85:
 	VMOVUPD      Z5, 64(DX)(BX*1)
 	ADDQ         $+128, BX
 	CMPQ         BX, AX
-	JL           loop85
+	JL           loop87
 
-done85:
+done87:
 	VZEROUPPER
 	RET
 
@@ -2529,9 +2583,9 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done86
+	JGE    done88
 
-loop86:
+loop88:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVSD     (SI)(BX*8), X0
@@ -2549,9 +2603,9 @@ loop86:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop86
+	JL         loop88
 
-done86:
+done88:
 	VZEROUPPER
 	RET
 
@@ -2592,9 +2646,9 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (SI)(AX*1), R13
 	MOVQ   $0x00000000, R14
 	CMPQ   R14, AX
-	JGE    done87
+	JGE    done89
 
-loop87:
+loop89:
 	PREFETCHT1 (R13)
 	ADDQ       $0x00000040, R13
 	VMOVUPD    (CX)(R14*1), X0
@@ -2612,9 +2666,9 @@ loop87:
 	INCQ       BX
 	ADDQ       $+64, R14
 	CMPQ       R14, AX
-	JL         loop87
+	JL         loop89
 
-done87:
+done89:
 	VZEROUPPER
 	RET
 
@@ -2630,25 +2684,25 @@ TEXT ·weighAVX2(SB), NOSPLIT, $0-48
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done88
+	JGE          done90
 
-loop88:
+loop90:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done89
+	JGE  done91
 
-loop89:
+loop91:
 	VMULPD  (BX)(SI*1), Y1, Y2
 	VMULPD  32(BX)(SI*1), Y1, Y3
 	VMOVUPD Y2, (BX)(SI*1)
 	VMOVUPD Y3, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop89
+	JL      loop91
 
-done89:
+done91:
 	VMULPD  (BX)(CX*1), Y0, Y2
 	VMULPD  32(BX)(CX*1), Y0, Y3
 	VMOVUPD Y2, (BX)(CX*1)
@@ -2656,9 +2710,9 @@ done89:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop88
+	JL      loop90
 
-done88:
+done90:
 	VZEROUPPER
 	RET
 
@@ -2674,9 +2728,9 @@ TEXT ·accumulateAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD 32(BX), Y1
 	MOVQ    $0x00000000, BX
 	CMPQ    BX, AX
-	JGE     done90
+	JGE     done92
 
-loop90:
+loop92:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (DX)(BX*1), Y0, Y2
@@ -2685,9 +2739,9 @@ loop90:
 	VMOVUPD     Y3, 32(CX)(BX*1)
 	ADDQ        $+64, BX
 	CMPQ        BX, AX
-	JL          loop90
+	JL          loop92
 
-done90:
+done92:
 	VZEROUPPER
 	RET
 
@@ -2701,9 +2755,9 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-56
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done91
+	JGE    done93
 
-loop91:
+loop93:
 	MOVQ         c_base+0(FP), BX
 	ADDQ         DX, BX
 	MOVQ         l_base+24(FP), SI
@@ -2717,9 +2771,9 @@ loop91:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, R9
-	JGE          done92
+	JGE          done94
 
-loop92:
+loop94:
 	VMOVUPD (BX)(DI*1), Y2
 	VMOVUPD 32(BX)(DI*1), Y3
 	MOVQ    c_base+0(FP), R10
@@ -2727,9 +2781,9 @@ loop92:
 	LEAQ    (DI), R11
 	LEAQ    (R8), R12
 	CMPQ    R11, CX
-	JGE     done93
+	JGE     done95
 
-loop93:
+loop95:
 	VMOVUPD      (SI)(R11*1), Y4
 	VMOVUPD      32(SI)(R11*1), Y5
 	VFNMADD231PD (R10)(R12*1), Y4, Y2
@@ -2737,9 +2791,9 @@ loop93:
 	ADDQ         $+64, R11
 	ADDQ         R11, R12
 	CMPQ         R11, CX
-	JL           loop93
+	JL           loop95
 
-done93:
+done95:
 	VMULPD  Y1, Y2, Y2
 	VMULPD  Y0, Y3, Y3
 	VMOVUPD Y2, (BX)(DI*1)
@@ -2747,15 +2801,15 @@ done93:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop92
+	JL      loop94
 
-done92:
+done94:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop91
+	JL   loop93
 
-done91:
+done93:
 	VZEROUPPER
 	RET
 
@@ -2769,9 +2823,9 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done94
+	JGE    done96
 
-loop94:
+loop96:
 	MOVQ l_base+24(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2780,9 +2834,9 @@ loop94:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, R8
-	JGE  done95
+	JGE  done97
 
-loop95:
+loop97:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -2792,9 +2846,9 @@ loop95:
 	LEAQ         (SI), R11
 	LEAQ         (DI), R12
 	CMPQ         R11, R10
-	JGE          done96
+	JGE          done98
 
-loop96:
+loop98:
 	VMOVUPD     (BX)(R11*1), Y2
 	VMOVUPD     32(BX)(R11*1), Y3
 	VFMADD231PD (R9)(R12*1), Y2, Y1
@@ -2802,9 +2856,9 @@ loop96:
 	ADDQ        $+64, R11
 	ADDQ        R11, R12
 	CMPQ        R11, R10
-	JL          loop96
+	JL          loop98
 
-done96:
+done98:
 	MOVQ    dst_base+0(FP), R9
 	ADDQ    DX, R9
 	VMOVUPD Y1, (R9)(SI*1)
@@ -2812,15 +2866,15 @@ done96:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, R8
-	JL      loop95
+	JL      loop97
 
-done95:
+done97:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop94
+	JL   loop96
 
-done94:
+done96:
 	VZEROUPPER
 	RET
 
@@ -2834,9 +2888,9 @@ TEXT ·choleskyAVX2(SB), NOSPLIT, $0-32
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done97
+	JGE    done99
 
-loop97:
+loop99:
 	MOVQ m_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
@@ -2844,9 +2898,9 @@ loop97:
 	LEAQ (SI), SI
 	LEAQ (DI), DI
 	CMPQ SI, CX
-	JGE  done98
+	JGE  done100
 
-loop98:
+loop100:
 	MOVQ         m_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -2854,18 +2908,18 @@ loop98:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, SI
-	JGE          done99
+	JGE          done101
 
-loop99:
+loop101:
 	VMOVUPD     (BX)(R9*1), Y2
 	VMOVUPD     32(BX)(R9*1), Y3
 	VFMADD231PD (R8)(R9*1), Y2, Y1
 	VFMADD231PD 32(R8)(R9*1), Y3, Y0
 	ADDQ        $+64, R9
 	CMPQ        R9, SI
-	JL          loop99
+	JL          loop101
 
-done99:
+done101:
 	VMOVUPD (BX)(SI*1), Y2
 	VMOVUPD 32(BX)(SI*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2877,26 +2931,26 @@ done99:
 	ADDQ    $+64, SI
 	ADDQ    SI, DI
 	CMPQ    SI, CX
-	JL      loop98
+	JL      loop100
 
-done98:
+done100:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done100
+	JGE          done102
 
-loop100:
+loop102:
 	VMOVUPD     (BX)(SI*1), Y2
 	VMOVUPD     32(BX)(SI*1), Y3
 	VFMADD231PD (BX)(SI*1), Y2, Y1
 	VFMADD231PD 32(BX)(SI*1), Y3, Y0
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop100
+	JL          loop102
 
-done100:
+done102:
 	VMOVUPD (BX)(CX*1), Y2
 	VMOVUPD 32(BX)(CX*1), Y3
 	VSUBPD  Y1, Y2, Y1
@@ -2908,9 +2962,9 @@ done100:
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop97
+	JL      loop99
 
-done97:
+done99:
 	VZEROUPPER
 	RET
 
@@ -2928,18 +2982,18 @@ TEXT ·gramAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, DX
-	JGE          done101
+	JGE          done103
 
-loop101:
+loop103:
 	VMOVUPD     (CX)(BX*1), Y2
 	VMOVUPD     32(CX)(BX*1), Y3
 	VFMADD231PD (CX)(BX*1), Y2, Y1
 	VFMADD231PD 32(CX)(BX*1), Y3, Y0
 	ADDQ        $+64, BX
 	CMPQ        BX, DX
-	JL          loop101
+	JL          loop103
 
-done101:
+done103:
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
 	VANDPD       Y1, Y2, Y1
 	VANDPD       Y0, Y2, Y0
@@ -2954,9 +3008,9 @@ done101:
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done102
+	JGE          done104
 
-loop102:
+loop104:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ b_base+48(FP), SI
@@ -2967,9 +3021,9 @@ loop102:
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, R9
-	JGE  done103
+	JGE  done105
 
-loop103:
+loop105:
 	MOVQ         b_base+48(FP), R10
 	ADDQ         R8, R10
 	LEAQ         64(DI), R11
@@ -2978,18 +3032,18 @@ loop103:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R12
 	CMPQ         R12, R11
-	JGE          done104
+	JGE          done106
 
-loop104:
+loop106:
 	VMOVUPD     (SI)(R12*1), Y4
 	VMOVUPD     32(SI)(R12*1), Y5
 	VFMADD231PD (R10)(R12*1), Y4, Y3
 	VFMADD231PD 32(R10)(R12*1), Y5, Y2
 	ADDQ        $+64, R12
 	CMPQ        R12, R11
-	JL          loop104
+	JL          loop106
 
-done104:
+done106:
 	VMULPD  Y1, Y3, Y3
 	VMULPD  Y0, Y2, Y2
 	VMOVUPD Y3, (BX)(DI*1)
@@ -2997,15 +3051,15 @@ done104:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, R9
-	JL      loop103
+	JL      loop105
 
-done103:
+done105:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop102
+	JL   loop104
 
-done102:
+done104:
 	VZEROUPPER
 	RET
 
@@ -3017,9 +3071,9 @@ TEXT ·tridiagonalizeAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (AX), CX
 	MOVQ   $0x00000080, DX
 	CMPQ   DX, CX
-	JGE    done105
+	JGE    done107
 
-loop105:
+loop107:
 	ADDQ         $-64, CX
 	LEAQ         64(CX), BX
 	IMULQ        CX, BX
@@ -3043,18 +3097,18 @@ loop105:
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, BX
-	JGE          done106
+	JGE          done108
 
-loop106:
+loop108:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, BX
-	JL          loop106
+	JL          loop108
 
-done106:
+done108:
 	VFMADD231PD  Y3, Y3, Y5
 	VFMADD231PD  Y2, Y2, Y4
 	VSQRTPD      Y5, Y5
@@ -3087,9 +3141,9 @@ done106:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done107
+	JGE          done109
 
-loop107:
+loop109:
 	MOVQ    m_base+24(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (SI)(DI*1), Y0
@@ -3098,9 +3152,9 @@ loop107:
 	VMULPD  32(R9)(DI*1), Y1, Y3
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done108
+	JGE     done110
 
-loop108:
+loop110:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (SI)(R10*1), Y6, Y2
@@ -3113,34 +3167,34 @@ loop108:
 	VMOVUPD     Y9, 32(BX)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop108
+	JL          loop110
 
-done108:
+done110:
 	VMOVUPD Y2, (BX)(DI*1)
 	VMOVUPD Y3, 32(BX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop107
+	JL      loop109
 
-done107:
+done109:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done109
+	JGE          done111
 
-loop109:
+loop111:
 	VMOVUPD     (SI)(DI*1), Y2
 	VMOVUPD     32(SI)(DI*1), Y3
 	VFMADD231PD (BX)(DI*1), Y2, Y1
 	VFMADD231PD 32(BX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop109
+	JL          loop111
 
-done109:
+done111:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y2
 	VMULPD       Y2, Y4, Y3
 	VMULPD       Y2, Y5, Y2
@@ -3151,9 +3205,9 @@ done109:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done110
+	JGE          done112
 
-loop110:
+loop112:
 	MOVQ         m_base+24(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (SI)(DI*1), Y2
@@ -3169,9 +3223,9 @@ loop110:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done111
+	JGE          done113
 
-loop111:
+loop113:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (BX)(R11*1), Y2, Y8
@@ -3182,19 +3236,19 @@ loop111:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop111
+	JL           loop113
 
-done111:
+done113:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop110
+	JL   loop112
 
-done110:
+done112:
 	CMPQ DX, CX
-	JL   loop105
+	JL   loop107
 
-done105:
+done107:
 	MOVQ    $0x00000000, CX
 	MOVQ    $0x00000000, DX
 	MOVQ    $0x00000080, BX
@@ -3203,9 +3257,9 @@ done105:
 	LEAQ    (CX), AX
 	LEAQ    (DX), CX
 	CMPQ    AX, BX
-	JGE     done112
+	JGE     done114
 
-loop112:
+loop114:
 	MOVQ    m_base+24(FP), DX
 	ADDQ    CX, DX
 	IMUL3Q  $0x00000003, AX, SI
@@ -3222,9 +3276,9 @@ loop112:
 	ADDQ    $+64, AX
 	ADDQ    AX, CX
 	CMPQ    AX, BX
-	JL      loop112
+	JL      loop114
 
-done112:
+done114:
 	MOVQ         t_base+0(FP), AX
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
@@ -3246,9 +3300,9 @@ TEXT ·rotateBackAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (CX), CX
 	LEAQ   (DX), DX
 	CMPQ   CX, AX
-	JGE    done113
+	JGE    done115
 
-loop113:
+loop115:
 	MOVQ    m_base+48(FP), BX
 	ADDQ    DX, BX
 	IMUL3Q  $0x00000003, CX, SI
@@ -3262,9 +3316,9 @@ loop113:
 	LEAQ    (DI), DI
 	LEAQ    (R8), R8
 	CMPQ    DI, CX
-	JGE     done114
+	JGE     done116
 
-loop114:
+loop116:
 	MOVQ    g_base+0(FP), R9
 	ADDQ    R8, R9
 	VMOVUPD (BX)(DI*1), Y2
@@ -3273,9 +3327,9 @@ loop114:
 	VMULPD  32(R9)(DI*1), Y3, Y5
 	MOVQ    $0x00000000, R10
 	CMPQ    R10, DI
-	JGE     done115
+	JGE     done117
 
-loop115:
+loop117:
 	VMOVUPD     (R9)(R10*1), Y6
 	VMOVUPD     32(R9)(R10*1), Y7
 	VFMADD231PD (BX)(R10*1), Y6, Y4
@@ -3288,34 +3342,34 @@ loop115:
 	VMOVUPD     Y9, 32(SI)(R10*1)
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop115
+	JL          loop117
 
-done115:
+done117:
 	VMOVUPD Y4, (SI)(DI*1)
 	VMOVUPD Y5, 32(SI)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, CX
-	JL      loop114
+	JL      loop116
 
-done114:
+done116:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, CX
-	JGE          done116
+	JGE          done118
 
-loop116:
+loop118:
 	VMOVUPD     (BX)(DI*1), Y4
 	VMOVUPD     32(BX)(DI*1), Y5
 	VFMADD231PD (SI)(DI*1), Y4, Y3
 	VFMADD231PD 32(SI)(DI*1), Y5, Y2
 	ADDQ        $+64, DI
 	CMPQ        DI, CX
-	JL          loop116
+	JL          loop118
 
-done116:
+done118:
 	VBROADCASTSD bits3fe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y0, Y5
 	VMULPD       Y4, Y1, Y4
@@ -3326,9 +3380,9 @@ done116:
 	LEAQ         (DI), DI
 	LEAQ         (R8), R8
 	CMPQ         DI, CX
-	JGE          done117
+	JGE          done119
 
-loop117:
+loop119:
 	MOVQ         g_base+0(FP), R9
 	ADDQ         R8, R9
 	VMOVUPD      (BX)(DI*1), Y4
@@ -3344,9 +3398,9 @@ loop117:
 	LEAQ         64(DI), R10
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, R10
-	JGE          done118
+	JGE          done120
 
-loop118:
+loop120:
 	VMOVUPD      (R9)(R11*1), Y8
 	VMOVUPD      32(R9)(R11*1), Y9
 	VFNMADD231PD (SI)(R11*1), Y4, Y8
@@ -3357,21 +3411,21 @@ loop118:
 	VMOVUPD      Y9, 32(R9)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, R10
-	JL           loop118
+	JL           loop120
 
-done118:
+done120:
 	ADDQ $+64, DI
 	ADDQ DI, R8
 	CMPQ DI, CX
-	JL   loop117
+	JL   loop119
 
-done117:
+done119:
 	LEAQ (CX), SI
 	LEAQ (DX), DI
 	CMPQ SI, AX
-	JGE  done119
+	JGE  done121
 
-loop119:
+loop121:
 	MOVQ         g_base+0(FP), R8
 	ADDQ         DI, R8
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
@@ -3379,25 +3433,25 @@ loop119:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R9
 	CMPQ         R9, CX
-	JGE          done120
+	JGE          done122
 
-loop120:
+loop122:
 	VMOVUPD     (BX)(R9*1), Y4
 	VMOVUPD     32(BX)(R9*1), Y5
 	VFMADD231PD (R8)(R9*1), Y4, Y3
 	VFMADD231PD 32(R8)(R9*1), Y5, Y2
 	ADDQ        $+64, R9
 	CMPQ        R9, CX
-	JL          loop120
+	JL          loop122
 
-done120:
+done122:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y2, Y2
 	MOVQ   $0x00000000, R9
 	CMPQ   R9, CX
-	JGE    done121
+	JGE    done123
 
-loop121:
+loop123:
 	VMOVUPD      (R8)(R9*1), Y4
 	VMOVUPD      32(R8)(R9*1), Y5
 	VFNMADD231PD (BX)(R9*1), Y3, Y4
@@ -3406,21 +3460,21 @@ loop121:
 	VMOVUPD      Y5, 32(R8)(R9*1)
 	ADDQ         $+64, R9
 	CMPQ         R9, CX
-	JL           loop121
+	JL           loop123
 
-done121:
+done123:
 	ADDQ $+64, SI
 	ADDQ SI, DI
 	CMPQ SI, AX
-	JL   loop119
+	JL   loop121
 
-done119:
+done121:
 	ADDQ $+64, CX
 	ADDQ CX, DX
 	CMPQ CX, AX
-	JL   loop113
+	JL   loop115
 
-done113:
+done115:
 	VZEROUPPER
 	RET
 
@@ -3438,9 +3492,9 @@ TEXT ·encloseAVX2(SB), NOSPLIT, $0-104
 	LEAQ         (AX), CX
 	MOVQ         $0x00000000, DX
 	CMPQ         DX, CX
-	JGE          done122
+	JGE          done124
 
-loop122:
+loop124:
 	ADDQ         $-64, CX
 	IMUL3Q       $0x00000003, CX, BX
 	MOVQ         t_base+0(FP), SI
@@ -3457,9 +3511,9 @@ loop122:
 	VMOVUPD      Y5, Y3
 	VMOVUPD      Y4, Y2
 	CMPQ         DX, CX
-	JL           loop122
+	JL           loop124
 
-done122:
+done124:
 	VADDPD       Y1, Y1, Y1
 	VADDPD       Y0, Y0, Y0
 	VBROADCASTSD bits7ff0000000000000<>+0(SB), Y2
@@ -3497,9 +3551,9 @@ done122:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done123
+	JGE          done125
 
-loop123:
+loop125:
 	IMUL3Q       $0x00000003, CX, DX
 	MOVQ         t_base+0(FP), BX
 	ADDQ         DX, BX
@@ -3543,9 +3597,9 @@ loop123:
 	VMOVUPD      Y9, 96(SI)
 	ADDQ         $+64, CX
 	CMPQ         CX, AX
-	JL           loop123
+	JL           loop125
 
-done123:
+done125:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3555,9 +3609,9 @@ done123:
 	LEAQ         (AX), AX
 	MOVQ         $0x00000000, CX
 	CMPQ         CX, AX
-	JGE          done124
+	JGE          done126
 
-loop124:
+loop126:
 	ADDQ    $-64, AX
 	IMUL3Q  $0x00000002, AX, DX
 	MOVQ    work_base+72(FP), BX
@@ -3571,9 +3625,9 @@ loop124:
 	VMOVUPD Y5, Y5
 	VMOVUPD Y4, Y4
 	CMPQ    CX, AX
-	JL      loop124
+	JL      loop126
 
-done124:
+done126:
 	VBROADCASTSD bits3ff0000000000000<>+0(SB), Y4
 	VDIVPD       Y1, Y4, Y1
 	VDIVPD       Y0, Y4, Y0
@@ -3599,38 +3653,38 @@ TEXT ·logTridiagonalAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done125
+	JGE          done127
 
-loop125:
+loop127:
 	MOVQ dst_base+0(FP), BX
 	ADDQ DX, BX
 	MOVQ $0x00000000, SI
 	CMPQ SI, CX
-	JGE  done126
+	JGE  done128
 
-loop126:
+loop128:
 	VMOVUPD Y0, (BX)(SI*1)
 	VMOVUPD Y0, 32(BX)(SI*1)
 	ADDQ    $+64, SI
 	CMPQ    SI, CX
-	JL      loop126
+	JL      loop128
 
-done126:
+done128:
 	VMOVUPD Y1, (BX)(CX*1)
 	VMOVUPD Y2, 32(BX)(CX*1)
 	ADDQ    $+64, CX
 	ADDQ    CX, DX
 	CMPQ    CX, AX
-	JL      loop125
+	JL      loop127
 
-done125:
+done127:
 	MOVQ poles_base+72(FP), CX
 	MOVQ poles_len+80(FP), DX
 	LEAQ (CX)(DX*8), DX
 	CMPQ CX, DX
-	JGE  done127
+	JGE  done129
 
-loop127:
+loop129:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -3645,9 +3699,9 @@ loop127:
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done128
+	JGE          done130
 
-loop128:
+loop130:
 	IMUL3Q       $0x00000003, BX, SI
 	MOVQ         t_base+24(FP), DI
 	ADDQ         SI, DI
@@ -3715,15 +3769,15 @@ loop128:
 	VMOVUPD      Y6, 480(R8)
 	ADDQ         $+64, BX
 	CMPQ         BX, AX
-	JL           loop128
+	JL           loop130
 
-done128:
+done130:
 	LEAQ (AX), BX
 	MOVQ $0x00000040, SI
 	CMPQ SI, BX
-	JGE  done129
+	JGE  done131
 
-loop129:
+loop131:
 	ADDQ        $-64, BX
 	IMUL3Q      $0x00000008, BX, DI
 	MOVQ        work_base+96(FP), R8
@@ -3769,17 +3823,17 @@ loop129:
 	VMOVUPD     Y2, -64(R8)
 	VMOVUPD     Y3, -32(R8)
 	CMPQ        SI, BX
-	JL          loop129
+	JL          loop131
 
-done129:
+done131:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, AX
-	JGE  done130
+	JGE  done132
 
-loop130:
+loop132:
 	MOVQ         dst_base+0(FP), DI
 	ADDQ         SI, DI
 	IMUL3Q       $0x00000008, BX, R8
@@ -3801,9 +3855,9 @@ loop130:
 	LEAQ         (R8), R8
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, R8
-	JGE          done131
+	JGE          done133
 
-loop131:
+loop133:
 	ADDQ    $-64, R8
 	VADDPD  Y3, Y1, Y8
 	VADDPD  Y2, Y0, Y9
@@ -3825,20 +3879,20 @@ loop131:
 	VMULPD  224(R9), Y6, Y6
 	ADDQ    $-512, R9
 	CMPQ    R10, R8
-	JL      loop131
+	JL      loop133
 
-done131:
+done133:
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop130
+	JL   loop132
 
-done130:
+done132:
 	ADDQ $0x00000040, CX
 	CMPQ CX, DX
-	JL   loop127
+	JL   loop129
 
-done127:
+done129:
 	VZEROUPPER
 	RET
 
@@ -3855,66 +3909,66 @@ TEXT ·orthogonalizeAVX2(SB), NOSPLIT, $0-56
 	MOVQ         rows_base+0(FP), DX
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done132
+	JGE          done134
 
-loop132:
+loop134:
 	MOVQ rows_base+0(FP), SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, BX
-	JGE  done133
+	JGE  done135
 
-loop133:
+loop135:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y2
 	VMOVUPD      Y2, Y3
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done134
+	JGE          done136
 
-loop134:
+loop136:
 	VMOVUPD     (DX)(R8*1), Y4
 	VMOVUPD     32(DX)(R8*1), Y5
 	VFMADD231PD (DX)(R8*1), Y4, Y3
 	VFMADD231PD 32(DX)(R8*1), Y5, Y2
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop134
+	JL          loop136
 
-done134:
+done136:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y4
 	VMOVUPD      Y4, Y5
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done135
+	JGE          done137
 
-loop135:
+loop137:
 	VMOVUPD     (SI)(R8*1), Y6
 	VMOVUPD     32(SI)(R8*1), Y7
 	VFMADD231PD (SI)(R8*1), Y6, Y5
 	VFMADD231PD 32(SI)(R8*1), Y7, Y4
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop135
+	JL          loop137
 
-done135:
+done137:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y6
 	VMOVUPD      Y6, Y7
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, AX
-	JGE          done136
+	JGE          done138
 
-loop136:
+loop138:
 	VMOVUPD     (DX)(R8*1), Y8
 	VMOVUPD     32(DX)(R8*1), Y9
 	VFMADD231PD (SI)(R8*1), Y8, Y7
 	VFMADD231PD 32(SI)(R8*1), Y9, Y6
 	ADDQ        $+64, R8
 	CMPQ        R8, AX
-	JL          loop136
+	JL          loop138
 
-done136:
+done138:
 	VDIVPD       Y3, Y7, Y8
 	VDIVPD       Y2, Y6, Y9
 	VDIVPD       Y5, Y7, Y10
@@ -3966,9 +4020,9 @@ done136:
 	VMULPD       Y3, Y4, Y3
 	MOVQ         $0x00000000, R8
 	CMPQ         R8, CX
-	JGE          done137
+	JGE          done139
 
-loop137:
+loop139:
 	VMOVUPD      (DX)(R8*1), Y6
 	VMOVUPD      32(DX)(R8*1), Y7
 	VMOVUPD      (SI)(R8*1), Y8
@@ -3987,21 +4041,21 @@ loop137:
 	VMOVUPD      Y9, 32(SI)(R8*1)
 	ADDQ         $+64, R8
 	CMPQ         R8, CX
-	JL           loop137
+	JL           loop139
 
-done137:
+done139:
 	ADDQ CX, SI
 	ADDQ $+64, DI
 	CMPQ DI, BX
-	JL   loop133
+	JL   loop135
 
-done133:
+done135:
 	ADDQ CX, DX
 	ADDQ $+64, BX
 	CMPQ BX, AX
-	JL   loop132
+	JL   loop134
 
-done132:
+done134:
 	MOVQ    skew_base+24(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
@@ -4021,9 +4075,9 @@ TEXT ·squaredNormAVX2(SB), NOSPLIT, $0-64
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done138
+	JGE          done140
 
-loop138:
+loop140:
 	MOVQ         m_base+24(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD offDiagonal+48(FP), Y2
@@ -4032,18 +4086,18 @@ loop138:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, SI
 	CMPQ         SI, CX
-	JGE          done139
+	JGE          done141
 
-loop139:
+loop141:
 	VMOVUPD     (BX)(SI*1), Y5
 	VMOVUPD     32(BX)(SI*1), Y6
 	VFMADD231PD (BX)(SI*1), Y5, Y4
 	VFMADD231PD 32(BX)(SI*1), Y6, Y3
 	ADDQ        $+64, SI
 	CMPQ        SI, CX
-	JL          loop139
+	JL          loop141
 
-done139:
+done141:
 	VFMADD231PD Y4, Y2, Y1
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPD     (BX)(CX*1), Y2
@@ -4053,12 +4107,66 @@ done139:
 	ADDQ        $+64, CX
 	ADDQ        CX, DX
 	CMPQ        CX, AX
-	JL          loop138
+	JL          loop140
 
-done138:
+done140:
 	MOVQ    dst_base+0(FP), AX
 	VMOVUPD Y1, (AX)
 	VMOVUPD Y0, 32(AX)
+	VZEROUPPER
+	RET
+
+// func combineAVX2(dst []float64, a []float64, v []float64, c2 float64, c1 float64, c0 float64, d int)
+// Requires: AVX, FMA3
+TEXT ·combineAVX2(SB), NOSPLIT, $0-104
+	MOVQ         d+96(FP), AX
+	IMUL3Q       $0x00000040, AX, AX
+	VBROADCASTSD c2+72(FP), Y0
+	VBROADCASTSD c1+80(FP), Y1
+	MOVQ         $0x00000000, CX
+	MOVQ         $0x00000000, DX
+	LEAQ         (CX), CX
+	LEAQ         (DX), DX
+	CMPQ         CX, AX
+	JGE          done142
+
+loop142:
+	MOVQ dst_base+0(FP), BX
+	ADDQ DX, BX
+	MOVQ a_base+24(FP), SI
+	ADDQ DX, SI
+	MOVQ v_base+48(FP), DI
+	ADDQ DX, DI
+	LEAQ 64(CX), R8
+	MOVQ $0x00000000, R9
+	CMPQ R9, R8
+	JGE  done143
+
+loop143:
+	VMOVUPD     (SI)(R9*1), Y2
+	VMOVUPD     32(SI)(R9*1), Y3
+	VMULPD      Y0, Y2, Y2
+	VMULPD      Y0, Y3, Y3
+	VFMADD231PD (DI)(R9*1), Y1, Y2
+	VFMADD231PD 32(DI)(R9*1), Y1, Y3
+	VMOVUPD     Y2, (BX)(R9*1)
+	VMOVUPD     Y3, 32(BX)(R9*1)
+	ADDQ        $+64, R9
+	CMPQ        R9, R8
+	JL          loop143
+
+done143:
+	VBROADCASTSD c0+88(FP), Y2
+	VADDPD       (BX)(CX*1), Y2, Y3
+	VADDPD       32(BX)(CX*1), Y2, Y2
+	VMOVUPD      Y3, (BX)(CX*1)
+	VMOVUPD      Y2, 32(BX)(CX*1)
+	ADDQ         $+64, CX
+	ADDQ         CX, DX
+	CMPQ         CX, AX
+	JL           loop142
+
+done142:
 	VZEROUPPER
 	RET
 
@@ -4074,18 +4182,18 @@ TEXT ·polynomialAVX2(SB), NOSPLIT, $0-128
 	LEAQ         (CX), CX
 	LEAQ         (DX), DX
 	CMPQ         CX, AX
-	JGE          done140
+	JGE          done144
 
-loop140:
+loop144:
 	MOVQ $0x00000000, BX
 	MOVQ $0x00000000, SI
 	LEAQ 64(CX), DI
 	LEAQ (BX), BX
 	LEAQ (SI), SI
 	CMPQ BX, DI
-	JGE  done141
+	JGE  done145
 
-loop141:
+loop145:
 	MOVQ         a_base+24(FP), R8
 	ADDQ         DX, R8
 	MOVQ         b_base+48(FP), R9
@@ -4095,26 +4203,26 @@ loop141:
 	VMOVUPD      Y2, Y2
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, BX
-	JGE          done142
+	JGE          done146
 
-loop142:
+loop146:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R10*1), Y4, Y3
 	VFMADD231PD 32(R9)(R10*1), Y5, Y2
 	ADDQ        $+64, R10
 	CMPQ        R10, BX
-	JL          loop142
+	JL          loop146
 
-done142:
+done146:
 	MOVQ b_base+48(FP), R9
 	ADDQ BX, R9
 	LEAQ (BX), R10
 	LEAQ (SI), R11
 	CMPQ R10, CX
-	JGE  done143
+	JGE  done147
 
-loop143:
+loop147:
 	VMOVUPD     (R8)(R10*1), Y4
 	VMOVUPD     32(R8)(R10*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -4122,17 +4230,17 @@ loop143:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, CX
-	JL          loop143
+	JL          loop147
 
-done143:
+done147:
 	MOVQ a_base+24(FP), R8
 	ADDQ CX, R8
 	LEAQ (CX), R10
 	LEAQ (DX), R11
 	CMPQ R10, AX
-	JGE  done144
+	JGE  done148
 
-loop144:
+loop148:
 	VMOVUPD     (R8)(R11*1), Y4
 	VMOVUPD     32(R8)(R11*1), Y5
 	VFMADD231PD (R9)(R11*1), Y4, Y3
@@ -4140,9 +4248,9 @@ loop144:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop144
+	JL          loop148
 
-done144:
+done148:
 	MOVQ        dst_base+0(FP), R8
 	ADDQ        DX, R8
 	VMULPD      Y0, Y3, Y3
@@ -4156,9 +4264,9 @@ done144:
 	ADDQ        $+64, BX
 	ADDQ        BX, SI
 	CMPQ        BX, DI
-	JL          loop141
+	JL          loop145
 
-done141:
+done145:
 	MOVQ         dst_base+0(FP), BX
 	ADDQ         DX, BX
 	VBROADCASTSD c0+112(FP), Y2
@@ -4169,9 +4277,9 @@ done141:
 	ADDQ         $+64, CX
 	ADDQ         CX, DX
 	CMPQ         CX, AX
-	JL           loop140
+	JL           loop144
 
-done140:
+done144:
 	VZEROUPPER
 	RET
 
@@ -4186,33 +4294,33 @@ TEXT ·factorLQAVX2(SB), NOSPLIT, $0-80
 	LEAQ   (DX), DX
 	LEAQ   (BX), BX
 	CMPQ   DX, AX
-	JGE    done145
+	JGE    done149
 
-loop145:
+loop149:
 	MOVQ h_base+48(FP), SI
 	ADDQ BX, SI
 	MOVQ $0x00000000, DI
 	CMPQ DI, DX
-	JGE  done146
+	JGE  done150
 
-loop146:
+loop150:
 	VMOVUPD (SI)(DI*1), Y0
 	VMOVUPD 32(SI)(DI*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
 	VMOVUPD Y1, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, DX
-	JL      loop146
+	JL      loop150
 
-done146:
+done150:
 	MOVQ h_base+48(FP), SI
 	ADDQ DX, SI
 	LEAQ (DX), DI
 	LEAQ (BX), R8
 	CMPQ DI, AX
-	JGE  done147
+	JGE  done151
 
-loop147:
+loop151:
 	VMOVUPD (SI)(R8*1), Y0
 	VMOVUPD 32(SI)(R8*1), Y1
 	VMOVUPD Y0, (CX)(DI*1)
@@ -4220,25 +4328,25 @@ loop147:
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop147
+	JL      loop151
 
-done147:
+done151:
 	ADDQ AX, CX
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop145
+	JL   loop149
 
-done145:
+done149:
 	MOVQ q_base+24(FP), CX
 	MOVQ $0x00000000, DX
 	MOVQ $0x00000000, BX
 	LEAQ (DX), DX
 	LEAQ (BX), BX
 	CMPQ DX, AX
-	JGE  done148
+	JGE  done152
 
-loop148:
+loop152:
 	MOVQ         c_base+0(FP), SI
 	ADDQ         DX, SI
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
@@ -4246,18 +4354,18 @@ loop148:
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done149
+	JGE          done153
 
-loop149:
+loop153:
 	VMOVUPD     (CX)(DI*1), Y2
 	VMOVUPD     32(CX)(DI*1), Y3
 	VFMADD231PD (CX)(DI*1), Y2, Y1
 	VFMADD231PD 32(CX)(DI*1), Y3, Y0
 	ADDQ        $+64, DI
 	CMPQ        DI, AX
-	JL          loop149
+	JL          loop153
 
-done149:
+done153:
 	VSQRTPD      Y1, Y1
 	VSQRTPD      Y0, Y0
 	VMOVUPD      Y1, (SI)(BX*1)
@@ -4267,18 +4375,18 @@ done149:
 	VDIVPD       Y0, Y2, Y0
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, AX
-	JGE          done150
+	JGE          done154
 
-loop150:
+loop154:
 	VMULPD  (CX)(DI*1), Y1, Y2
 	VMULPD  32(CX)(DI*1), Y0, Y3
 	VMOVUPD Y2, (CX)(DI*1)
 	VMOVUPD Y3, 32(CX)(DI*1)
 	ADDQ    $+64, DI
 	CMPQ    DI, AX
-	JL      loop150
+	JL      loop154
 
-done150:
+done154:
 	ADDQ  AX, CX
 	LEAQ  (CX), DI
 	LEAQ  (CX), R8
@@ -4290,33 +4398,33 @@ done150:
 	LEAQ  (R9), R9
 	LEAQ  (R10), R10
 	CMPQ  R9, AX
-	JGE   done151
+	JGE   done155
 
-loop151:
+loop155:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done152
+	JGE          done156
 
-loop152:
+loop156:
 	VMOVUPD     (R8)(R11*1), Y2
 	VMOVUPD     32(R8)(R11*1), Y3
 	VFMADD231PD (DI)(R11*1), Y2, Y1
 	VFMADD231PD 32(DI)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop152
+	JL          loop156
 
-done152:
+done156:
 	VMOVUPD Y1, (SI)(R10*1)
 	VMOVUPD Y0, 32(SI)(R10*1)
 	MOVQ    $0x00000000, R11
 	CMPQ    R11, AX
-	JGE     done153
+	JGE     done157
 
-loop153:
+loop157:
 	VMOVUPD      (DI)(R11*1), Y2
 	VMOVUPD      32(DI)(R11*1), Y3
 	VFNMADD231PD (R8)(R11*1), Y1, Y2
@@ -4325,22 +4433,22 @@ loop153:
 	VMOVUPD      Y3, 32(DI)(R11*1)
 	ADDQ         $+64, R11
 	CMPQ         R11, AX
-	JL           loop153
+	JL           loop157
 
-done153:
+done157:
 	ADDQ AX, DI
 	ADDQ $+64, R9
 	ADDQ R9, R10
 	CMPQ R9, AX
-	JL   loop151
+	JL   loop155
 
-done151:
+done155:
 	ADDQ $+64, DX
 	ADDQ DX, BX
 	CMPQ DX, AX
-	JL   loop148
+	JL   loop152
 
-done148:
+done152:
 	VZEROUPPER
 	RET
 
@@ -4356,17 +4464,17 @@ TEXT ·conjugateAVX2(SB), NOSPLIT, $0-104
 	LEAQ   (BX), BX
 	LEAQ   (SI), SI
 	CMPQ   BX, AX
-	JGE    done154
+	JGE    done158
 
-loop154:
+loop158:
 	MOVQ $0x00000000, DI
 	MOVQ $0x00000000, R8
 	LEAQ (DI), DI
 	LEAQ (R8), R8
 	CMPQ DI, AX
-	JGE  done155
+	JGE  done159
 
-loop155:
+loop159:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
@@ -4374,26 +4482,26 @@ loop155:
 	ADDQ         R8, R9
 	MOVQ         $0x00000000, R10
 	CMPQ         R10, DI
-	JGE          done156
+	JGE          done160
 
-loop156:
+loop160:
 	VMOVUPD     (R9)(R10*1), Y2
 	VMOVUPD     32(R9)(R10*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
 	VFMADD231PD 32(CX)(R10*1), Y3, Y0
 	ADDQ        $+64, R10
 	CMPQ        R10, DI
-	JL          loop156
+	JL          loop160
 
-done156:
+done160:
 	MOVQ w_base+48(FP), R9
 	ADDQ DI, R9
 	LEAQ (DI), R10
 	LEAQ (R8), R11
 	CMPQ R10, AX
-	JGE  done157
+	JGE  done161
 
-loop157:
+loop161:
 	VMOVUPD     (R9)(R11*1), Y2
 	VMOVUPD     32(R9)(R11*1), Y3
 	VFMADD231PD (CX)(R10*1), Y2, Y1
@@ -4401,58 +4509,58 @@ loop157:
 	ADDQ        $+64, R10
 	ADDQ        R10, R11
 	CMPQ        R10, AX
-	JL          loop157
+	JL          loop161
 
-done157:
+done161:
 	VMOVUPD Y1, (DX)(DI*1)
 	VMOVUPD Y0, 32(DX)(DI*1)
 	ADDQ    $+64, DI
 	ADDQ    DI, R8
 	CMPQ    DI, AX
-	JL      loop155
+	JL      loop159
 
-done155:
+done159:
 	MOVQ dst_base+0(FP), DI
 	ADDQ SI, DI
 	MOVQ q_base+24(FP), R8
 	LEAQ 64(BX), R9
 	MOVQ $0x00000000, R10
 	CMPQ R10, R9
-	JGE  done158
+	JGE  done162
 
-loop158:
+loop162:
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y0
 	VMOVUPD      Y0, Y1
 	VMOVUPD      Y0, Y0
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done159
+	JGE          done163
 
-loop159:
+loop163:
 	VMOVUPD     (DX)(R11*1), Y2
 	VMOVUPD     32(DX)(R11*1), Y3
 	VFMADD231PD (R8)(R11*1), Y2, Y1
 	VFMADD231PD 32(R8)(R11*1), Y3, Y0
 	ADDQ        $+64, R11
 	CMPQ        R11, AX
-	JL          loop159
+	JL          loop163
 
-done159:
+done163:
 	VMOVUPD Y1, (DI)(R10*1)
 	VMOVUPD Y0, 32(DI)(R10*1)
 	ADDQ    AX, R8
 	ADDQ    $+64, R10
 	CMPQ    R10, R9
-	JL      loop158
+	JL      loop162
 
-done158:
+done162:
 	ADDQ AX, CX
 	ADDQ $+64, BX
 	ADDQ BX, SI
 	CMPQ BX, AX
-	JL   loop154
+	JL   loop158
 
-done154:
+done158:
 	VZEROUPPER
 	RET
 
@@ -4490,9 +4598,9 @@ TEXT ·addTileAVX2(SB), NOSPLIT, $0-88
 	MOVQ    d+80(FP), R13
 	IMUL3Q  $0x00000008, R13, R13
 	CMPQ    CX, R13
-	JGE     done160
+	JGE     done164
 
-loop160:
+loop164:
 	VMOVUPD      (R8), Y8
 	VMOVUPD      32(R8), Y9
 	VBROADCASTSD (DX)(CX*1), Y10
@@ -4510,9 +4618,9 @@ loop160:
 	ADDQ         AX, R8
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, R13
-	JL           loop160
+	JL           loop164
 
-done160:
+done164:
 	VMOVUPD Y0, (R9)
 	VMOVUPD Y1, 32(R9)
 	VMOVUPD Y2, (R10)
@@ -4541,16 +4649,16 @@ TEXT ·reflectRowsAVX2(SB), NOSPLIT, $0-144
 	MOVQ   $0x00000000, R10
 	MOVQ   $0x00000000, R11
 	CMPQ   R11, AX
-	JGE    done161
+	JGE    done165
 
-loop161:
+loop165:
 	LEAQ    64(R11), R12
 	CMPQ    R9, R12
 	CMOVQLT R9, R12
 	CMPQ    R10, R12
-	JGE     done162
+	JGE     done166
 
-loop162:
+loop166:
 	VBROADCASTSD (DX)(R10*1), Y0
 	VBROADCASTSD (BX)(R10*1), Y1
 	VBROADCASTSD (SI)(R10*1), Y2
@@ -4559,9 +4667,9 @@ loop162:
 	VMOVUPD      Y3, Y3
 	MOVQ         $0x00000000, R13
 	CMPQ         R13, R11
-	JGE          done163
+	JGE          done167
 
-loop163:
+loop167:
 	VMOVUPD      (DI)(R13*1), Y5
 	VMOVUPD      32(DI)(R13*1), Y6
 	VMOVUPD      (CX)(R13*1), Y7
@@ -4580,9 +4688,9 @@ loop163:
 	VMOVUPD      Y6, 32(DI)(R13*1)
 	ADDQ         $+64, R13
 	CMPQ         R13, R11
-	JL           loop163
+	JL           loop167
 
-done163:
+done167:
 	VMOVUPD      (CX)(R11*1), Y2
 	VMOVUPD      32(CX)(R11*1), Y5
 	VFNMADD231PD (BX)(R11*1), Y0, Y2
@@ -4601,27 +4709,27 @@ done163:
 	ADDQ         R8, CX
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R12
-	JL           loop162
+	JL           loop166
 
-done162:
+done166:
 	ADDQ $+64, R11
 	CMPQ R11, AX
-	JL   loop161
+	JL   loop165
 
-done161:
+done165:
 	CMPQ R10, R9
-	JGE  done164
+	JGE  done168
 
-loop164:
+loop168:
 	VBROADCASTSD (BX)(R10*1), Y0
 	VBROADCASTSD bits0000000000000000<>+0(SB), Y1
 	VMOVUPD      Y1, Y2
 	VMOVUPD      Y1, Y1
 	MOVQ         $0x00000000, R11
 	CMPQ         R11, AX
-	JGE          done165
+	JGE          done169
 
-loop165:
+loop169:
 	VMOVUPD      (CX)(R11*1), Y3
 	VMOVUPD      32(CX)(R11*1), Y4
 	VFNMADD231PD (DX)(R11*1), Y0, Y3
@@ -4632,9 +4740,9 @@ loop165:
 	VFMADD231PD  32(SI)(R11*1), Y4, Y1
 	ADDQ         $+64, R11
 	CMPQ         R11, AX
-	JL           loop165
+	JL           loop169
 
-done165:
+done169:
 	VADDPD       Y2, Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -4643,9 +4751,9 @@ done165:
 	ADDQ         R8, CX
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R9
-	JL           loop164
+	JL           loop168
 
-done164:
+done168:
 	VZEROUPPER
 	RET
 
@@ -4676,9 +4784,9 @@ TEXT ·addDecaysAVX2(SB), NOSPLIT, $0-88
 	VMOVUPD      Y6, Y6
 	MOVQ         $0x00000000, DI
 	CMPQ         DI, BX
-	JGE          done166
+	JGE          done170
 
-loop166:
+loop170:
 	VMOVUPD      (AX), Y8
 	VMOVUPD      32(AX), Y9
 	VMOVUPD      (SI), Y10
@@ -4728,9 +4836,9 @@ loop166:
 	ADDQ         $-8, SI
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, BX
-	JL           loop166
+	JL           loop170
 
-done166:
+done170:
 	VZEROUPPER
 	RET
 
@@ -4752,9 +4860,9 @@ TEXT ·pairProductsAVX2(SB), NOSPLIT, $0-80
 	VMOVUPD      Y4, Y4
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done167
+	JGE          done171
 
-loop167:
+loop171:
 	VMOVUPD     (CX)(BX*1), Y6
 	VMOVUPD     32(CX)(BX*1), Y7
 	VMOVUPD     (DX)(BX*1), Y8
@@ -4767,9 +4875,9 @@ loop167:
 	VFMADD231PD Y9, Y7, Y4
 	ADDQ        $+64, BX
 	CMPQ        BX, AX
-	JL          loop167
+	JL          loop171
 
-done167:
+done171:
 	MOVQ         dst_base+0(FP), AX
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -4800,9 +4908,9 @@ TEXT ·rotatePairAVX2(SB), NOSPLIT, $0-72
 	VBROADCASTSD sin+56(FP), Y1
 	MOVQ         $0x00000000, BX
 	CMPQ         BX, AX
-	JGE          done168
+	JGE          done172
 
-loop168:
+loop172:
 	VMOVUPD      (CX)(BX*1), Y2
 	VMOVUPD      32(CX)(BX*1), Y3
 	VMOVUPD      (DX)(BX*1), Y4
@@ -4821,8 +4929,8 @@ loop168:
 	VMOVUPD      Y5, 32(DX)(BX*1)
 	ADDQ         $+64, BX
 	CMPQ         BX, AX
-	JL           loop168
+	JL           loop172
 
-done168:
+done172:
 	VZEROUPPER
 	RET

@@ -21,6 +21,7 @@ var neon = &Set{
 	logTridiagonal: logTridiagonalNEON,
 	orthogonalize:  orthogonalizeNEON,
 	squaredNorm:    squaredNormNEON,
+	combine:        combineNEON,
 	polynomial:     polynomialNEON,
 	factorLQ:       factorLQNEON,
 	conjugate:      conjugateNEON,
@@ -72,6 +73,9 @@ func orthogonalizeNEON(rows, skew []float64, d int)
 
 //go:noescape
 func squaredNormNEON(dst, m []float64, offDiagonal float64, d int)
+
+//go:noescape
+func combineNEON(dst, a, v []float64, c2, c1, c0 float64, d int)
 
 //go:noescape
 func polynomialNEON(dst, a, b, v []float64, c2, c1, c0 float64, d int)

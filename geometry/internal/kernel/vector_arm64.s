@@ -82,8 +82,8 @@ TEXT ·gatherNEON(SB), NOSPLIT, $0-80
 	ADD $0, R16, R13
 	MOVD $0x00000000, R14
 	CMP R0, R14
-	BGE done86
-loop86:
+	BGE done88
+loop88:
 	PRFM 0(R13), PLDL2KEEP
 	ADD $0x00000040, R13
 	ADD R3<<3, R6, R16
@@ -113,8 +113,8 @@ loop86:
 	ADD $1, R3
 	ADD $+64, R14
 	CMP R0, R14
-	BLT loop86
-done86:
+	BLT loop88
+done88:
 	RET
 
 TEXT ·scatterNEON(SB), NOSPLIT, $0-80
@@ -162,8 +162,8 @@ TEXT ·scatterNEON(SB), NOSPLIT, $0-80
 	ADD $0, R16, R13
 	MOVD $0x00000000, R14
 	CMP R0, R14
-	BGE done87
-loop87:
+	BGE done89
+loop89:
 	PRFM 0(R13), PLDL2KEEP
 	ADD $0x00000040, R13
 	ADD R14<<0, R1, R16
@@ -193,8 +193,8 @@ loop87:
 	ADD $1, R3
 	ADD $+64, R14
 	CMP R0, R14
-	BLT loop87
-done87:
+	BLT loop89
+done89:
 	RET
 
 TEXT ·weighNEON(SB), NOSPLIT, $0-48
@@ -212,14 +212,14 @@ TEXT ·weighNEON(SB), NOSPLIT, $0-48
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done88
-loop88:
+	BGE done90
+loop90:
 	MOVD m_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done89
-loop89:
+	BGE done91
+loop91:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc44 // FMUL V30.D2, V2.D2, V4.D2
@@ -231,8 +231,8 @@ loop89:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop89
-done89:
+	BLT loop91
+done91:
 	ADD R1<<0, R3, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc04 // FMUL V30.D2, V0.D2, V4.D2
@@ -245,8 +245,8 @@ done89:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop88
-done88:
+	BLT loop90
+done90:
 	RET
 
 TEXT ·accumulateNEON(SB), NOSPLIT, $0-80
@@ -260,8 +260,8 @@ TEXT ·accumulateNEON(SB), NOSPLIT, $0-80
 	FLDPQ 32(R3), (F2, F3)
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done90
-loop90:
+	BGE done92
+loop92:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -277,8 +277,8 @@ loop90:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop90
-done90:
+	BLT loop92
+done92:
 	RET
 
 TEXT ·solveNEON(SB), NOSPLIT, $0-56
@@ -290,8 +290,8 @@ TEXT ·solveNEON(SB), NOSPLIT, $0-56
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done91
-loop91:
+	BGE done93
+loop93:
 	MOVD c_base+0(FP), R3
 	ADD R2, R3
 	MOVD l_base+24(FP), R6
@@ -312,8 +312,8 @@ loop91:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R9, R7
-	BGE done92
-loop92:
+	BGE done94
+loop94:
 	ADD R7<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -322,8 +322,8 @@ loop92:
 	ADD $0, R7, R11
 	ADD $0, R8, R12
 	CMP R1, R11
-	BGE done93
-loop93:
+	BGE done95
+loop95:
 	ADD R11<<0, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -337,8 +337,8 @@ loop93:
 	ADD $+64, R11
 	ADD R11, R12
 	CMP R1, R11
-	BLT loop93
-done93:
+	BLT loop95
+done95:
 	WORD $0x6e62dc84 // FMUL V2.D2, V4.D2, V4.D2
 	WORD $0x6e63dca5 // FMUL V3.D2, V5.D2, V5.D2
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
@@ -349,13 +349,13 @@ done93:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R9, R7
-	BLT loop92
-done92:
+	BLT loop94
+done94:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop91
-done91:
+	BLT loop93
+done93:
 	RET
 
 TEXT ·multiplyNEON(SB), NOSPLIT, $0-80
@@ -367,8 +367,8 @@ TEXT ·multiplyNEON(SB), NOSPLIT, $0-80
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done94
-loop94:
+	BGE done96
+loop96:
 	MOVD l_base+24(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
@@ -377,8 +377,8 @@ loop94:
 	ADD $0, R6, R6
 	ADD $0, R7, R7
 	CMP R8, R6
-	BGE done95
-loop95:
+	BGE done97
+loop97:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -392,8 +392,8 @@ loop95:
 	ADD $0, R6, R11
 	ADD $0, R7, R12
 	CMP R10, R11
-	BGE done96
-loop96:
+	BGE done98
+loop98:
 	ADD R11<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -407,8 +407,8 @@ loop96:
 	ADD $+64, R11
 	ADD R11, R12
 	CMP R10, R11
-	BLT loop96
-done96:
+	BLT loop98
+done98:
 	MOVD dst_base+0(FP), R9
 	ADD R2, R9
 	ADD R6<<0, R9, R16
@@ -417,13 +417,13 @@ done96:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R8, R6
-	BLT loop95
-done95:
+	BLT loop97
+done97:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop94
-done94:
+	BLT loop96
+done96:
 	RET
 
 TEXT ·choleskyNEON(SB), NOSPLIT, $0-32
@@ -435,8 +435,8 @@ TEXT ·choleskyNEON(SB), NOSPLIT, $0-32
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done97
-loop97:
+	BGE done99
+loop99:
 	MOVD m_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
@@ -444,8 +444,8 @@ loop97:
 	ADD $0, R6, R6
 	ADD $0, R7, R7
 	CMP R1, R6
-	BGE done98
-loop98:
+	BGE done100
+loop100:
 	MOVD m_base+0(FP), R8
 	ADD R7, R8
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -457,8 +457,8 @@ loop98:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R9
 	CMP R6, R9
-	BGE done99
-loop99:
+	BGE done101
+loop101:
 	ADD R9<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -471,8 +471,8 @@ loop99:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R9
 	CMP R6, R9
-	BLT loop99
-done99:
+	BLT loop101
+done101:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -493,8 +493,8 @@ done99:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R1, R6
-	BLT loop98
-done98:
+	BLT loop100
+done100:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -504,8 +504,8 @@ done98:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done100
-loop100:
+	BGE done102
+loop102:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -517,8 +517,8 @@ loop100:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop100
-done100:
+	BLT loop102
+done102:
 	ADD R1<<0, R3, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -535,8 +535,8 @@ done100:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop97
-done97:
+	BLT loop99
+done99:
 	RET
 
 TEXT ·gramNEON(SB), NOSPLIT, $0-80
@@ -556,8 +556,8 @@ TEXT ·gramNEON(SB), NOSPLIT, $0-80
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R3
 	CMP R2, R3
-	BGE done101
-loop101:
+	BGE done103
+loop103:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -569,8 +569,8 @@ loop101:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R3
 	CMP R2, R3
-	BLT loop101
-done101:
+	BLT loop103
+done103:
 	MOVD $bits7ff0000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -593,8 +593,8 @@ done101:
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done102
-loop102:
+	BGE done104
+loop104:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD b_base+48(FP), R6
@@ -605,8 +605,8 @@ loop102:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R9, R7
-	BGE done103
-loop103:
+	BGE done105
+loop105:
 	MOVD b_base+48(FP), R10
 	ADD R8, R10
 	ADD $64, R7, R11
@@ -619,8 +619,8 @@ loop103:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R12
 	CMP R11, R12
-	BGE done104
-loop104:
+	BGE done106
+loop106:
 	ADD R12<<0, R6, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -633,8 +633,8 @@ loop104:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R12
 	CMP R11, R12
-	BLT loop104
-done104:
+	BLT loop106
+done106:
 	WORD $0x6e62dcc6 // FMUL V2.D2, V6.D2, V6.D2
 	WORD $0x6e63dce7 // FMUL V3.D2, V7.D2, V7.D2
 	WORD $0x6e60dc84 // FMUL V0.D2, V4.D2, V4.D2
@@ -645,13 +645,13 @@ done104:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R9, R7
-	BLT loop103
-done103:
+	BLT loop105
+done105:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop102
-done102:
+	BLT loop104
+done104:
 	RET
 
 TEXT ·tridiagonalizeNEON(SB), NOSPLIT, $0-80
@@ -661,8 +661,8 @@ TEXT ·tridiagonalizeNEON(SB), NOSPLIT, $0-80
 	ADD $0, R0, R1
 	MOVD $0x00000080, R2
 	CMP R1, R2
-	BGE done105
-loop105:
+	BGE done107
+loop107:
 	ADD $-64, R1
 	ADD $64, R1, R3
 	MUL R1, R3
@@ -707,8 +707,8 @@ loop105:
 	VMOV V9.B16, V9.B16
 	MOVD $0x00000000, R8
 	CMP R3, R8
-	BGE done106
-loop106:
+	BGE done108
+loop108:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -720,8 +720,8 @@ loop106:
 	VFMLA V31.D2, V15.D2, V9.D2
 	ADD $+64, R8
 	CMP R3, R8
-	BLT loop106
-done106:
+	BLT loop108
+done108:
 	VFMLA V6.D2, V6.D2, V10.D2
 	VFMLA V7.D2, V7.D2, V11.D2
 	VFMLA V4.D2, V4.D2, V8.D2
@@ -773,8 +773,8 @@ done106:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done107
-loop107:
+	BGE done109
+loop109:
 	MOVD m_base+24(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R6, R16
@@ -789,8 +789,8 @@ loop107:
 	WORD $0x6e7fdc67 // FMUL V31.D2, V3.D2, V7.D2
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done108
-loop108:
+	BGE done110
+loop110:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -812,16 +812,16 @@ loop108:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop108
-done108:
+	BLT loop110
+done110:
 	ADD R7<<0, R3, R16
 	FSTPQ (F4, F5), 0(R16)
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop107
-done107:
+	BLT loop109
+done109:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -831,8 +831,8 @@ done107:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R7
 	CMP R1, R7
-	BGE done109
-loop109:
+	BGE done111
+loop111:
 	ADD R7<<0, R6, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -845,8 +845,8 @@ loop109:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R7
 	CMP R1, R7
-	BLT loop109
-done109:
+	BLT loop111
+done111:
 	MOVD $bits3fe0000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -863,8 +863,8 @@ done109:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done110
-loop110:
+	BGE done112
+loop112:
 	MOVD m_base+24(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R6, R16
@@ -886,8 +886,8 @@ loop110:
 	ADD $64, R7, R10
 	MOVD $0x00000000, R11
 	CMP R10, R11
-	BGE done111
-loop111:
+	BGE done113
+loop113:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -910,16 +910,16 @@ loop111:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R11
 	CMP R10, R11
-	BLT loop111
-done111:
+	BLT loop113
+done113:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop110
-done110:
+	BLT loop112
+done112:
 	CMP R1, R2
-	BLT loop105
-done105:
+	BLT loop107
+done107:
 	MOVD $0x00000000, R1
 	MOVD $0x00000000, R2
 	MOVD $0x00000080, R3
@@ -928,8 +928,8 @@ done105:
 	ADD $0, R1, R0
 	ADD $0, R2, R1
 	CMP R3, R0
-	BGE done112
-loop112:
+	BGE done114
+loop114:
 	MOVD m_base+24(FP), R2
 	ADD R1, R2
 	MOVD $0x00000003, R16
@@ -948,8 +948,8 @@ loop112:
 	ADD $+64, R0
 	ADD R0, R1
 	CMP R3, R0
-	BLT loop112
-done112:
+	BLT loop114
+done114:
 	MOVD t_base+0(FP), R0
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
@@ -973,8 +973,8 @@ TEXT ·rotateBackNEON(SB), NOSPLIT, $0-104
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done113
-loop113:
+	BGE done115
+loop115:
 	MOVD m_base+48(FP), R3
 	ADD R2, R3
 	MOVD $0x00000003, R16
@@ -989,8 +989,8 @@ loop113:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done114
-loop114:
+	BGE done116
+loop116:
 	MOVD g_base+0(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R3, R16
@@ -1005,8 +1005,8 @@ loop114:
 	WORD $0x6e7fdceb // FMUL V31.D2, V7.D2, V11.D2
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done115
-loop115:
+	BGE done117
+loop117:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -1028,16 +1028,16 @@ loop115:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop115
-done115:
+	BLT loop117
+done117:
 	ADD R7<<0, R6, R16
 	FSTPQ (F8, F9), 0(R16)
 	FSTPQ (F10, F11), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop114
-done114:
+	BLT loop116
+done116:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -1047,8 +1047,8 @@ done114:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R7
 	CMP R1, R7
-	BGE done116
-loop116:
+	BGE done118
+loop118:
 	ADD R7<<0, R3, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1061,8 +1061,8 @@ loop116:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R7
 	CMP R1, R7
-	BLT loop116
-done116:
+	BLT loop118
+done118:
 	MOVD $bits3fe0000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1079,8 +1079,8 @@ done116:
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R1, R7
-	BGE done117
-loop117:
+	BGE done119
+loop119:
 	MOVD g_base+0(FP), R9
 	ADD R8, R9
 	ADD R7<<0, R3, R16
@@ -1102,8 +1102,8 @@ loop117:
 	ADD $64, R7, R10
 	MOVD $0x00000000, R11
 	CMP R10, R11
-	BGE done118
-loop118:
+	BGE done120
+loop120:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -1126,18 +1126,18 @@ loop118:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R11
 	CMP R10, R11
-	BLT loop118
-done118:
+	BLT loop120
+done120:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R1, R7
-	BLT loop117
-done117:
+	BLT loop119
+done119:
 	ADD $0, R1, R6
 	ADD $0, R2, R7
 	CMP R0, R6
-	BGE done119
-loop119:
+	BGE done121
+loop121:
 	MOVD g_base+0(FP), R8
 	ADD R7, R8
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -1149,8 +1149,8 @@ loop119:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R9
 	CMP R1, R9
-	BGE done120
-loop120:
+	BGE done122
+loop122:
 	ADD R9<<0, R3, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1163,16 +1163,16 @@ loop120:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R9
 	CMP R1, R9
-	BLT loop120
-done120:
+	BLT loop122
+done122:
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
 	WORD $0x6e61dce7 // FMUL V1.D2, V7.D2, V7.D2
 	WORD $0x6e62dc84 // FMUL V2.D2, V4.D2, V4.D2
 	WORD $0x6e63dca5 // FMUL V3.D2, V5.D2, V5.D2
 	MOVD $0x00000000, R9
 	CMP R1, R9
-	BGE done121
-loop121:
+	BGE done123
+loop123:
 	ADD R9<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1188,18 +1188,18 @@ loop121:
 	FSTPQ (F10, F11), 32(R16)
 	ADD $+64, R9
 	CMP R1, R9
-	BLT loop121
-done121:
+	BLT loop123
+done123:
 	ADD $+64, R6
 	ADD R6, R7
 	CMP R0, R6
-	BLT loop119
-done119:
+	BLT loop121
+done121:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop113
-done113:
+	BLT loop115
+done115:
 	RET
 
 TEXT ·encloseNEON(SB), NOSPLIT, $0-104
@@ -1223,8 +1223,8 @@ TEXT ·encloseNEON(SB), NOSPLIT, $0-104
 	ADD $0, R0, R1
 	MOVD $0x00000000, R2
 	CMP R1, R2
-	BGE done122
-loop122:
+	BGE done124
+loop124:
 	ADD $-64, R1
 	MOVD $0x00000003, R16
 	MUL R16, R1, R3
@@ -1258,8 +1258,8 @@ loop122:
 	VMOV V8.B16, V4.B16
 	VMOV V9.B16, V5.B16
 	CMP R1, R2
-	BLT loop122
-done122:
+	BLT loop124
+done124:
 	WORD $0x4e62d442 // FADD V2.D2, V2.D2, V2.D2
 	WORD $0x4e63d463 // FADD V3.D2, V3.D2, V3.D2
 	WORD $0x4e60d400 // FADD V0.D2, V0.D2, V0.D2
@@ -1339,8 +1339,8 @@ done122:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R1
 	CMP R0, R1
-	BGE done123
-loop123:
+	BGE done125
+loop125:
 	MOVD $0x00000003, R16
 	MUL R16, R1, R2
 	MOVD t_base+0(FP), R3
@@ -1420,8 +1420,8 @@ loop123:
 	FSTPQ (F18, F19), 96(R6)
 	ADD $+64, R1
 	CMP R0, R1
-	BLT loop123
-done123:
+	BLT loop125
+done125:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -1439,8 +1439,8 @@ done123:
 	ADD $0, R0, R0
 	MOVD $0x00000000, R1
 	CMP R0, R1
-	BGE done124
-loop124:
+	BGE done126
+loop126:
 	ADD $-64, R0
 	MOVD $0x00000002, R16
 	MUL R16, R0, R2
@@ -1467,8 +1467,8 @@ loop124:
 	VMOV V8.B16, V8.B16
 	VMOV V9.B16, V9.B16
 	CMP R0, R1
-	BLT loop124
-done124:
+	BLT loop126
+done126:
 	MOVD $bits3ff0000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1500,36 +1500,36 @@ TEXT ·logTridiagonalNEON(SB), NOSPLIT, $0-128
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done125
-loop125:
+	BGE done127
+loop127:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done126
-loop126:
+	BGE done128
+loop128:
 	ADD R6<<0, R3, R16
 	FSTPQ (F0, F1), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop126
-done126:
+	BLT loop128
+done128:
 	ADD R1<<0, R3, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F4, F5), 32(R16)
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop125
-done125:
+	BLT loop127
+done127:
 	MOVD poles_base+72(FP), R1
 	MOVD poles_len+80(FP), R2
 	ADD R2<<3, R1, R16
 	ADD $0, R16, R2
 	CMP R2, R1
-	BGE done127
-loop127:
+	BGE done129
+loop129:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -1560,8 +1560,8 @@ loop127:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done128
-loop128:
+	BGE done130
+loop130:
 	MOVD $0x00000003, R16
 	MUL R16, R3, R6
 	MOVD t_base+24(FP), R7
@@ -1692,13 +1692,13 @@ loop128:
 	FSTPQ (F12, F13), 480(R8)
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop128
-done128:
+	BLT loop130
+done130:
 	ADD $0, R0, R3
 	MOVD $0x00000040, R6
 	CMP R3, R6
-	BGE done129
-loop129:
+	BGE done131
+loop131:
 	ADD $-64, R3
 	MOVD $0x00000008, R16
 	MUL R16, R3, R7
@@ -1769,15 +1769,15 @@ loop129:
 	FSTPQ (F4, F5), -64(R8)
 	FSTPQ (F6, F7), -32(R8)
 	CMP R3, R6
-	BLT loop129
-done129:
+	BLT loop131
+done131:
 	MOVD $0x00000000, R3
 	MOVD $0x00000000, R6
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R0, R3
-	BGE done130
-loop130:
+	BGE done132
+loop132:
 	MOVD dst_base+0(FP), R7
 	ADD R6, R7
 	MOVD $0x00000008, R16
@@ -1824,8 +1824,8 @@ loop130:
 	ADD $0, R8, R8
 	MOVD $0x00000000, R10
 	CMP R8, R10
-	BGE done131
-loop131:
+	BGE done133
+loop133:
 	ADD $-64, R8
 	WORD $0x4e66d450 // FADD V6.D2, V2.D2, V16.D2
 	WORD $0x4e67d471 // FADD V7.D2, V3.D2, V17.D2
@@ -1874,17 +1874,17 @@ loop131:
 	WORD $0x6e7fddad // FMUL V31.D2, V13.D2, V13.D2
 	ADD $-512, R9
 	CMP R8, R10
-	BLT loop131
-done131:
+	BLT loop133
+done133:
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R0, R3
-	BLT loop130
-done130:
+	BLT loop132
+done132:
 	ADD $0x00000040, R1
 	CMP R2, R1
-	BLT loop127
-done127:
+	BLT loop129
+done129:
 	RET
 
 TEXT ·orthogonalizeNEON(SB), NOSPLIT, $0-56
@@ -1903,13 +1903,13 @@ TEXT ·orthogonalizeNEON(SB), NOSPLIT, $0-56
 	MOVD rows_base+0(FP), R2
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done132
-loop132:
+	BGE done134
+loop134:
 	MOVD rows_base+0(FP), R6
 	MOVD $0x00000000, R7
 	CMP R3, R7
-	BGE done133
-loop133:
+	BGE done135
+loop135:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V4.D2]
 	VLD1R (R16), [V5.D2]
@@ -1919,8 +1919,8 @@ loop133:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done134
-loop134:
+	BGE done136
+loop136:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -1932,8 +1932,8 @@ loop134:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop134
-done134:
+	BLT loop136
+done136:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V8.D2]
 	VLD1R (R16), [V9.D2]
@@ -1943,8 +1943,8 @@ done134:
 	VMOV V9.B16, V9.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done135
-loop135:
+	BGE done137
+loop137:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -1956,8 +1956,8 @@ loop135:
 	VFMLA V31.D2, V15.D2, V9.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop135
-done135:
+	BLT loop137
+done137:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V12.D2]
 	VLD1R (R16), [V13.D2]
@@ -1967,8 +1967,8 @@ done135:
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R8
 	CMP R0, R8
-	BGE done136
-loop136:
+	BGE done138
+loop138:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F16, F17)
 	FLDPQ 32(R16), (F18, F19)
@@ -1981,8 +1981,8 @@ loop136:
 	VFMLA V31.D2, V19.D2, V13.D2
 	ADD $+64, R8
 	CMP R0, R8
-	BLT loop136
-done136:
+	BLT loop138
+done138:
 	WORD $0x6e66fdd0 // FDIV V6.D2, V14.D2, V16.D2
 	WORD $0x6e67fdf1 // FDIV V7.D2, V15.D2, V17.D2
 	WORD $0x6e64fd92 // FDIV V4.D2, V12.D2, V18.D2
@@ -2090,8 +2090,8 @@ done136:
 	WORD $0x6e67dd27 // FMUL V7.D2, V9.D2, V7.D2
 	MOVD $0x00000000, R8
 	CMP R1, R8
-	BGE done137
-loop137:
+	BGE done139
+loop139:
 	ADD R8<<0, R2, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -2122,18 +2122,18 @@ loop137:
 	FSTPQ (F18, F19), 32(R16)
 	ADD $+64, R8
 	CMP R1, R8
-	BLT loop137
-done137:
+	BLT loop139
+done139:
 	ADD R1, R6
 	ADD $+64, R7
 	CMP R3, R7
-	BLT loop133
-done133:
+	BLT loop135
+done135:
 	ADD R1, R2
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop132
-done132:
+	BLT loop134
+done134:
 	MOVD skew_base+24(FP), R0
 	FSTPQ (F2, F3), 0(R0)
 	FSTPQ (F0, F1), 32(R0)
@@ -2155,8 +2155,8 @@ TEXT ·squaredNormNEON(SB), NOSPLIT, $0-64
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done138
-loop138:
+	BGE done140
+loop140:
 	MOVD m_base+24(FP), R3
 	ADD R2, R3
 	MOVD $offDiagonal+48(FP), R16
@@ -2171,8 +2171,8 @@ loop138:
 	VMOV V7.B16, V7.B16
 	MOVD $0x00000000, R6
 	CMP R1, R6
-	BGE done139
-loop139:
+	BGE done141
+loop141:
 	ADD R6<<0, R3, R16
 	FLDPQ 0(R16), (F10, F11)
 	FLDPQ 32(R16), (F12, F13)
@@ -2184,8 +2184,8 @@ loop139:
 	VFMLA V31.D2, V13.D2, V7.D2
 	ADD $+64, R6
 	CMP R1, R6
-	BLT loop139
-done139:
+	BLT loop141
+done141:
 	VFMLA V8.D2, V4.D2, V2.D2
 	VFMLA V9.D2, V5.D2, V3.D2
 	VFMLA V6.D2, V4.D2, V0.D2
@@ -2202,11 +2202,79 @@ done139:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop138
-done138:
+	BLT loop140
+done140:
 	MOVD dst_base+0(FP), R0
 	FSTPQ (F2, F3), 0(R0)
 	FSTPQ (F0, F1), 32(R0)
+	RET
+
+TEXT ·combineNEON(SB), NOSPLIT, $0-104
+	MOVD d+96(FP), R0
+	MOVD $0x00000040, R16
+	MUL R16, R0, R0
+	MOVD $c2+72(FP), R16
+	VLD1R (R16), [V0.D2]
+	VLD1R (R16), [V1.D2]
+	MOVD $c1+80(FP), R16
+	VLD1R (R16), [V2.D2]
+	VLD1R (R16), [V3.D2]
+	MOVD $0x00000000, R1
+	MOVD $0x00000000, R2
+	ADD $0, R1, R1
+	ADD $0, R2, R2
+	CMP R0, R1
+	BGE done142
+loop142:
+	MOVD dst_base+0(FP), R3
+	ADD R2, R3
+	MOVD a_base+24(FP), R6
+	ADD R2, R6
+	MOVD v_base+48(FP), R7
+	ADD R2, R7
+	ADD $64, R1, R8
+	MOVD $0x00000000, R9
+	CMP R8, R9
+	BGE done143
+loop143:
+	ADD R9<<0, R6, R16
+	FLDPQ 0(R16), (F4, F5)
+	FLDPQ 32(R16), (F6, F7)
+	WORD $0x6e60dc84 // FMUL V0.D2, V4.D2, V4.D2
+	WORD $0x6e61dca5 // FMUL V1.D2, V5.D2, V5.D2
+	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
+	WORD $0x6e61dce7 // FMUL V1.D2, V7.D2, V7.D2
+	ADD R9<<0, R7, R16
+	FLDPQ 0(R16), (F30, F31)
+	VFMLA V30.D2, V2.D2, V4.D2
+	VFMLA V31.D2, V3.D2, V5.D2
+	FLDPQ 32(R16), (F30, F31)
+	VFMLA V30.D2, V2.D2, V6.D2
+	VFMLA V31.D2, V3.D2, V7.D2
+	ADD R9<<0, R3, R16
+	FSTPQ (F4, F5), 0(R16)
+	FSTPQ (F6, F7), 32(R16)
+	ADD $+64, R9
+	CMP R8, R9
+	BLT loop143
+done143:
+	MOVD $c0+88(FP), R16
+	VLD1R (R16), [V4.D2]
+	VLD1R (R16), [V5.D2]
+	ADD R1<<0, R3, R16
+	FLDPQ 0(R16), (F30, F31)
+	WORD $0x4e7ed486 // FADD V30.D2, V4.D2, V6.D2
+	WORD $0x4e7fd4a7 // FADD V31.D2, V5.D2, V7.D2
+	FLDPQ 32(R16), (F30, F31)
+	WORD $0x4e7ed484 // FADD V30.D2, V4.D2, V4.D2
+	WORD $0x4e7fd4a5 // FADD V31.D2, V5.D2, V5.D2
+	FSTPQ (F6, F7), 0(R16)
+	FSTPQ (F4, F5), 32(R16)
+	ADD $+64, R1
+	ADD R1, R2
+	CMP R0, R1
+	BLT loop142
+done142:
 	RET
 
 TEXT ·polynomialNEON(SB), NOSPLIT, $0-128
@@ -2224,16 +2292,16 @@ TEXT ·polynomialNEON(SB), NOSPLIT, $0-128
 	ADD $0, R1, R1
 	ADD $0, R2, R2
 	CMP R0, R1
-	BGE done140
-loop140:
+	BGE done144
+loop144:
 	MOVD $0x00000000, R3
 	MOVD $0x00000000, R6
 	ADD $64, R1, R7
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R7, R3
-	BGE done141
-loop141:
+	BGE done145
+loop145:
 	MOVD a_base+24(FP), R8
 	ADD R2, R8
 	MOVD b_base+48(FP), R9
@@ -2247,8 +2315,8 @@ loop141:
 	VMOV V5.B16, V5.B16
 	MOVD $0x00000000, R10
 	CMP R3, R10
-	BGE done142
-loop142:
+	BGE done146
+loop146:
 	ADD R10<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2261,15 +2329,15 @@ loop142:
 	VFMLA V31.D2, V11.D2, V5.D2
 	ADD $+64, R10
 	CMP R3, R10
-	BLT loop142
-done142:
+	BLT loop146
+done146:
 	MOVD b_base+48(FP), R9
 	ADD R3, R9
 	ADD $0, R3, R10
 	ADD $0, R6, R11
 	CMP R1, R10
-	BGE done143
-loop143:
+	BGE done147
+loop147:
 	ADD R10<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2283,15 +2351,15 @@ loop143:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R1, R10
-	BLT loop143
-done143:
+	BLT loop147
+done147:
 	MOVD a_base+24(FP), R8
 	ADD R1, R8
 	ADD $0, R1, R10
 	ADD $0, R2, R11
 	CMP R0, R10
-	BGE done144
-loop144:
+	BGE done148
+loop148:
 	ADD R11<<0, R8, R16
 	FLDPQ 0(R16), (F8, F9)
 	FLDPQ 32(R16), (F10, F11)
@@ -2305,8 +2373,8 @@ loop144:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R0, R10
-	BLT loop144
-done144:
+	BLT loop148
+done148:
 	MOVD dst_base+0(FP), R8
 	ADD R2, R8
 	WORD $0x6e60dcc6 // FMUL V0.D2, V6.D2, V6.D2
@@ -2328,8 +2396,8 @@ done144:
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R7, R3
-	BLT loop141
-done141:
+	BLT loop145
+done145:
 	MOVD dst_base+0(FP), R3
 	ADD R2, R3
 	MOVD $c0+112(FP), R16
@@ -2347,8 +2415,8 @@ done141:
 	ADD $+64, R1
 	ADD R1, R2
 	CMP R0, R1
-	BLT loop140
-done140:
+	BLT loop144
+done144:
 	RET
 
 TEXT ·factorLQNEON(SB), NOSPLIT, $0-80
@@ -2361,14 +2429,14 @@ TEXT ·factorLQNEON(SB), NOSPLIT, $0-80
 	ADD $0, R2, R2
 	ADD $0, R3, R3
 	CMP R0, R2
-	BGE done145
-loop145:
+	BGE done149
+loop149:
 	MOVD h_base+48(FP), R6
 	ADD R3, R6
 	MOVD $0x00000000, R7
 	CMP R2, R7
-	BGE done146
-loop146:
+	BGE done150
+loop150:
 	ADD R7<<0, R6, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -2377,15 +2445,15 @@ loop146:
 	FSTPQ (F2, F3), 32(R16)
 	ADD $+64, R7
 	CMP R2, R7
-	BLT loop146
-done146:
+	BLT loop150
+done150:
 	MOVD h_base+48(FP), R6
 	ADD R2, R6
 	ADD $0, R2, R7
 	ADD $0, R3, R8
 	CMP R0, R7
-	BGE done147
-loop147:
+	BGE done151
+loop151:
 	ADD R8<<0, R6, R16
 	FLDPQ 0(R16), (F0, F1)
 	FLDPQ 32(R16), (F2, F3)
@@ -2395,22 +2463,22 @@ loop147:
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R0, R7
-	BLT loop147
-done147:
+	BLT loop151
+done151:
 	ADD R0, R1
 	ADD $+64, R2
 	ADD R2, R3
 	CMP R0, R2
-	BLT loop145
-done145:
+	BLT loop149
+done149:
 	MOVD q_base+24(FP), R1
 	MOVD $0x00000000, R2
 	MOVD $0x00000000, R3
 	ADD $0, R2, R2
 	ADD $0, R3, R3
 	CMP R0, R2
-	BGE done148
-loop148:
+	BGE done152
+loop152:
 	MOVD c_base+0(FP), R6
 	ADD R2, R6
 	MOVD $bits0000000000000000<>+0(SB), R16
@@ -2422,8 +2490,8 @@ loop148:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R7
 	CMP R0, R7
-	BGE done149
-loop149:
+	BGE done153
+loop153:
 	ADD R7<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2435,8 +2503,8 @@ loop149:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R7
 	CMP R0, R7
-	BLT loop149
-done149:
+	BLT loop153
+done153:
 	WORD $0x6ee1f842 // FSQRT V2.D2, V2.D2
 	WORD $0x6ee1f863 // FSQRT V3.D2, V3.D2
 	WORD $0x6ee1f800 // FSQRT V0.D2, V0.D2
@@ -2453,8 +2521,8 @@ done149:
 	WORD $0x6e61fca1 // FDIV V1.D2, V5.D2, V1.D2
 	MOVD $0x00000000, R7
 	CMP R0, R7
-	BGE done150
-loop150:
+	BGE done154
+loop154:
 	ADD R7<<0, R1, R16
 	FLDPQ 0(R16), (F30, F31)
 	WORD $0x6e7edc44 // FMUL V30.D2, V2.D2, V4.D2
@@ -2466,8 +2534,8 @@ loop150:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R7
 	CMP R0, R7
-	BLT loop150
-done150:
+	BLT loop154
+done154:
 	ADD R0, R1
 	ADD $0, R1, R7
 	ADD $0, R1, R8
@@ -2479,8 +2547,8 @@ done150:
 	ADD $0, R9, R9
 	ADD $0, R10, R10
 	CMP R0, R9
-	BGE done151
-loop151:
+	BGE done155
+loop155:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2490,8 +2558,8 @@ loop151:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done152
-loop152:
+	BGE done156
+loop156:
 	ADD R11<<0, R8, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2504,15 +2572,15 @@ loop152:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop152
-done152:
+	BLT loop156
+done156:
 	ADD R10<<0, R6, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done153
-loop153:
+	BGE done157
+loop157:
 	ADD R11<<0, R7, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2528,19 +2596,19 @@ loop153:
 	FSTPQ (F6, F7), 32(R16)
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop153
-done153:
+	BLT loop157
+done157:
 	ADD R0, R7
 	ADD $+64, R9
 	ADD R9, R10
 	CMP R0, R9
-	BLT loop151
-done151:
+	BLT loop155
+done155:
 	ADD $+64, R2
 	ADD R2, R3
 	CMP R0, R2
-	BLT loop148
-done148:
+	BLT loop152
+done152:
 	RET
 
 TEXT ·conjugateNEON(SB), NOSPLIT, $0-104
@@ -2554,15 +2622,15 @@ TEXT ·conjugateNEON(SB), NOSPLIT, $0-104
 	ADD $0, R3, R3
 	ADD $0, R6, R6
 	CMP R0, R3
-	BGE done154
-loop154:
+	BGE done158
+loop158:
 	MOVD $0x00000000, R7
 	MOVD $0x00000000, R8
 	ADD $0, R7, R7
 	ADD $0, R8, R8
 	CMP R0, R7
-	BGE done155
-loop155:
+	BGE done159
+loop159:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2574,8 +2642,8 @@ loop155:
 	ADD R8, R9
 	MOVD $0x00000000, R10
 	CMP R7, R10
-	BGE done156
-loop156:
+	BGE done160
+loop160:
 	ADD R10<<0, R9, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2588,15 +2656,15 @@ loop156:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R10
 	CMP R7, R10
-	BLT loop156
-done156:
+	BLT loop160
+done160:
 	MOVD w_base+48(FP), R9
 	ADD R7, R9
 	ADD $0, R7, R10
 	ADD $0, R8, R11
 	CMP R0, R10
-	BGE done157
-loop157:
+	BGE done161
+loop161:
 	ADD R11<<0, R9, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2610,24 +2678,24 @@ loop157:
 	ADD $+64, R10
 	ADD R10, R11
 	CMP R0, R10
-	BLT loop157
-done157:
+	BLT loop161
+done161:
 	ADD R7<<0, R2, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD $+64, R7
 	ADD R7, R8
 	CMP R0, R7
-	BLT loop155
-done155:
+	BLT loop159
+done159:
 	MOVD dst_base+0(FP), R7
 	ADD R6, R7
 	MOVD q_base+24(FP), R8
 	ADD $64, R3, R9
 	MOVD $0x00000000, R10
 	CMP R9, R10
-	BGE done158
-loop158:
+	BGE done162
+loop162:
 	MOVD $bits0000000000000000<>+0(SB), R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2637,8 +2705,8 @@ loop158:
 	VMOV V1.B16, V1.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done159
-loop159:
+	BGE done163
+loop163:
 	ADD R11<<0, R2, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -2651,22 +2719,22 @@ loop159:
 	VFMLA V31.D2, V7.D2, V1.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop159
-done159:
+	BLT loop163
+done163:
 	ADD R10<<0, R7, R16
 	FSTPQ (F2, F3), 0(R16)
 	FSTPQ (F0, F1), 32(R16)
 	ADD R0, R8
 	ADD $+64, R10
 	CMP R9, R10
-	BLT loop158
-done158:
+	BLT loop162
+done162:
 	ADD R0, R1
 	ADD $+64, R3
 	ADD R3, R6
 	CMP R0, R3
-	BLT loop154
-done154:
+	BLT loop158
+done158:
 	RET
 
 TEXT ·addTileNEON(SB), NOSPLIT, $0-88
@@ -2704,8 +2772,8 @@ TEXT ·addTileNEON(SB), NOSPLIT, $0-88
 	MOVD $0x00000008, R16
 	MUL R16, R13, R13
 	CMP R13, R1
-	BGE done160
-loop160:
+	BGE done164
+loop164:
 	FLDPQ 0(R8), (F16, F17)
 	FLDPQ 32(R8), (F18, F19)
 	ADD R1<<0, R2, R16
@@ -2739,8 +2807,8 @@ loop160:
 	ADD R0, R8
 	ADD $0x00000008, R1
 	CMP R13, R1
-	BLT loop160
-done160:
+	BLT loop164
+done164:
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
 	FSTPQ (F4, F5), 0(R10)
@@ -2769,14 +2837,14 @@ TEXT ·reflectRowsNEON(SB), NOSPLIT, $0-144
 	MOVD $0x00000000, R10
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done161
-loop161:
+	BGE done165
+loop165:
 	ADD $64, R11, R12
 	CMP R12, R9
 	CSEL LT, R9, R12, R12
 	CMP R12, R10
-	BGE done162
-loop162:
+	BGE done166
+loop166:
 	ADD R10<<0, R2, R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2795,8 +2863,8 @@ loop162:
 	VMOV V7.B16, V7.B16
 	MOVD $0x00000000, R13
 	CMP R11, R13
-	BGE done163
-loop163:
+	BGE done167
+loop167:
 	ADD R13<<0, R7, R16
 	FLDPQ 0(R16), (F10, F11)
 	FLDPQ 32(R16), (F12, F13)
@@ -2836,8 +2904,8 @@ loop163:
 	FSTPQ (F12, F13), 32(R16)
 	ADD $+64, R13
 	CMP R11, R13
-	BLT loop163
-done163:
+	BLT loop167
+done167:
 	ADD R11<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F10, F11)
@@ -2875,15 +2943,15 @@ done163:
 	ADD R8, R1
 	ADD $0x00000008, R10
 	CMP R12, R10
-	BLT loop162
-done162:
+	BLT loop166
+done166:
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop161
-done161:
+	BLT loop165
+done165:
 	CMP R9, R10
-	BGE done164
-loop164:
+	BGE done168
+loop168:
 	ADD R10<<0, R3, R16
 	VLD1R (R16), [V0.D2]
 	VLD1R (R16), [V1.D2]
@@ -2896,8 +2964,8 @@ loop164:
 	VMOV V3.B16, V3.B16
 	MOVD $0x00000000, R11
 	CMP R0, R11
-	BGE done165
-loop165:
+	BGE done169
+loop169:
 	ADD R11<<0, R1, R16
 	FLDPQ 0(R16), (F6, F7)
 	FLDPQ 32(R16), (F8, F9)
@@ -2920,8 +2988,8 @@ loop165:
 	VFMLA V31.D2, V9.D2, V3.D2
 	ADD $+64, R11
 	CMP R0, R11
-	BLT loop165
-done165:
+	BLT loop169
+done169:
 	WORD $0x4e64d440 // FADD V4.D2, V2.D2, V0.D2
 	WORD $0x4e65d461 // FADD V5.D2, V3.D2, V1.D2
 	VMOV V1.B16, V2.B16
@@ -2932,8 +3000,8 @@ done165:
 	ADD R8, R1
 	ADD $0x00000008, R10
 	CMP R9, R10
-	BLT loop164
-done164:
+	BLT loop168
+done168:
 	RET
 
 TEXT ·addDecaysNEON(SB), NOSPLIT, $0-88
@@ -2980,8 +3048,8 @@ TEXT ·addDecaysNEON(SB), NOSPLIT, $0-88
 	VMOV V13.B16, V13.B16
 	MOVD $0x00000000, R7
 	CMP R3, R7
-	BGE done166
-loop166:
+	BGE done170
+loop170:
 	FLDPQ 0(R0), (F16, F17)
 	FLDPQ 32(R0), (F18, F19)
 	FLDPQ 0(R6), (F20, F21)
@@ -3070,8 +3138,8 @@ loop166:
 	ADD $-8, R6
 	ADD $0x00000008, R7
 	CMP R3, R7
-	BLT loop166
-done166:
+	BLT loop170
+done170:
 	RET
 
 TEXT ·pairProductsNEON(SB), NOSPLIT, $0-80
@@ -3103,8 +3171,8 @@ TEXT ·pairProductsNEON(SB), NOSPLIT, $0-80
 	VMOV V9.B16, V9.B16
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done167
-loop167:
+	BGE done171
+loop171:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F12, F13)
 	FLDPQ 32(R16), (F14, F15)
@@ -3125,8 +3193,8 @@ loop167:
 	VFMLA V19.D2, V15.D2, V9.D2
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop167
-done167:
+	BLT loop171
+done171:
 	MOVD dst_base+0(FP), R0
 	WORD $0x4e62d400 // FADD V2.D2, V0.D2, V0.D2
 	WORD $0x4e63d421 // FADD V3.D2, V1.D2, V1.D2
@@ -3162,8 +3230,8 @@ TEXT ·rotatePairNEON(SB), NOSPLIT, $0-72
 	VLD1R (R16), [V3.D2]
 	MOVD $0x00000000, R3
 	CMP R0, R3
-	BGE done168
-loop168:
+	BGE done172
+loop172:
 	ADD R3<<0, R1, R16
 	FLDPQ 0(R16), (F4, F5)
 	FLDPQ 32(R16), (F6, F7)
@@ -3194,6 +3262,6 @@ loop168:
 	FSTPQ (F10, F11), 32(R16)
 	ADD $+64, R3
 	CMP R0, R3
-	BLT loop168
-done168:
+	BLT loop172
+done172:
 	RET

@@ -91,6 +91,17 @@ func squaredNorm() {
 	})
 }
 
+func combine() {
+	function("combine", "dst, a, v []float64, c2, c1, c0 float64", func(d reg.Register) {
+		c2, c1 := scalar("c2"), scalar("c1")
+		firstRow().until(d, func(i row) {
+			dst, a, v := i.of("dst"), i.of("a"), i.of("v")
+			upTo(index(i.number, 1), func(j reg.Register) { dst.at(j).set(a.at(j).times(c2).addProduct(c1, v.at(j))) })
+			dst.at(i.number).set(scalar("c0").plus(dst.at(i.number)))
+		})
+	})
+}
+
 func polynomial() {
 	function("polynomial", "dst, a, b, v []float64, c2, c1, c0 float64", func(d reg.Register) {
 		c2, c1 := scalar("c2"), scalar("c1")

@@ -20,7 +20,7 @@ const (
 
 var kernels = []func(){
 	gather, scatter, weigh, accumulate, solve, multiply, cholesky, gram,
-	tridiagonalize, rotateBack, enclose, logTridiagonal, orthogonalize, squaredNorm, polynomial,
+	tridiagonalize, rotateBack, enclose, logTridiagonal, orthogonalize, squaredNorm, combine, polynomial,
 	factorLQ, conjugate, addTile, reflectRows, addDecays, pairProducts, rotatePair,
 }
 
