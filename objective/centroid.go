@@ -170,6 +170,15 @@ func (o *centroidOracle) gradients(dst, xs []float64, picks []int) {
 	floats.Scale(-2, dst)
 }
 
+// drawsInASlice is larger where a batch repeats the points, since each is evaluated once.
+func (o *centroidOracle) drawsInASlice(batchSize int) int {
+	gradients := samplesInASlice(o.size)
+	if n := o.Len(); n <= gradients && n < batchSize {
+		return min(gradients/n*batchSize, largestSlice)
+	}
+	return gradients
+}
+
 // longestPass is the most seconds that a pass over the data may take, if nothing can interrupt it.
 const longestPass = 0.3
 

@@ -44,10 +44,10 @@ type member struct {
 }
 
 // newCohort puts count of the runs at their starting points, from the one with index first on.
-func newCohort(ctx context.Context, e Experiment, c Config, runs Runs, first, count int) *cohort {
+func newCohort(ctx context.Context, o oracle, e Experiment, c Config, runs Runs, first, count int) *cohort {
 	size := e.Problem.Manifold().Size()
 	g := &cohort{
-		ctx: ctx, method: e.Method.WithDefaults(), config: c, optimizer: c.optimizer(), oracle: newOracle(ctx, e.Problem),
+		ctx: ctx, method: e.Method.WithDefaults(), config: c, optimizer: c.optimizer(), oracle: o,
 		size: size, samples: e.Problem.Len(), live: make([]member, count), xs: make([]float64, count*size),
 	}
 	start := startOf(e.Problem)
@@ -140,7 +140,7 @@ func (g *cohort) count(cost, calls int) { g.cost, g.calls = g.cost+int64(cost), 
 // here, and at any other points to there. It works in slices, so that a step of any
 // size takes little memory and can be interrupted.
 func (g *cohort) average(here, there, points []float64, sampling string, position, n int) {
-	slice := samplesInASlice(g.size)
+	slice := g.oracle.drawsInASlice(n)
 	runs, share := max(slice/n, 1), min(slice, n)
 	for first := 0; first < len(g.live); first += runs {
 		members := g.live[first:min(first+runs, len(g.live))]

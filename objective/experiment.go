@@ -65,7 +65,7 @@ func (e Experiment) RunTargets(ctx context.Context, c Config, runs Runs, epsilon
 	size := e.cohortSize(c, runs)
 	return outcomes, parallel.For(ctx, (runs.Count+size-1)/size, max(runs.Workers, 1), func(i int) error {
 		first, count := i*size, min(size, runs.Count-i*size)
-		g := newCohort(ctx, e, c, runs, first, count)
+		g := newCohort(ctx, newOracle(ctx, e.Problem), e, c, runs, first, count)
 		defer g.oracle.release()
 		spent, err := e.runToFirstHits(g, runs, targets, *allowance)
 		if runs.MaxCost > 0 {
@@ -83,7 +83,7 @@ func (e Experiment) RunTargets(ctx context.Context, c Config, runs Runs, epsilon
 // Walk performs one run of so many steps, and calls visit with its result after each, from
 // step 0 on, until that returns false. visit must not keep x.
 func (e Experiment) Walk(ctx context.Context, c Config, seed uint64, run, steps int, visit func(k int, x []float64) bool) error {
-	g := newCohort(ctx, e, c, Runs{Seed: seed, First: run}, 0, 1)
+	g := newCohort(ctx, newOracle(ctx, e.Problem), e, c, Runs{Seed: seed, First: run}, 0, 1)
 	defer g.oracle.release()
 	for visit(g.steps, g.results()) && g.steps < c.StepLimit(steps) {
 		if err := g.advance(g.steps + 1); err != nil {
@@ -97,11 +97,14 @@ func (e Experiment) Walk(ctx context.Context, c Config, seed uint64, run, steps 
 // lanes, and keeps a cohort's points within a few megabytes.
 func (e Experiment) cohortSize(c Config, runs Runs) int {
 	const lanes = 16
-	size := min(max(runs.Count/8, min(16*lanes/c.BatchSize, lanes), 1), 16*lanes)
+	size := min(max(runs.Count/8, min(16*lanes/min(c.BatchSize, e.Problem.Len()), lanes), 1), 16*lanes)
 	if runs.MaxCost > 0 && runs.Quorum == 0 {
 		size = 16 * lanes // They run in turn, and in a large one the quick runs leave room for the slow.
 	}
-	return max(min(size, 1<<18/e.Problem.Manifold().Size()), 1)
+	if size = max(min(size, 1<<18/e.Problem.Manifold().Size()), 1); size > lanes {
+		size -= size % lanes
+	}
+	return size
 }
 
 func (e Experiment) stepLimit(c Config, runs Runs) int {

@@ -53,6 +53,17 @@ func (h Hints) SamplesNeeded() float64 {
 	return h.NoiseRatio()
 }
 
+// RunSeconds returns roughly how long a run takes. A centroid evaluates a repeated sample once.
+func (h Hints) RunSeconds(batchSize int, steps float64) float64 {
+	const stepOverhead, drawSeconds = 2, 4e-9 // the first in gradients
+	b, n := float64(batchSize), float64(h.Samples)
+	gradients := b
+	if h.Centroid && h.Sampling == SamplingIID {
+		gradients = -n * math.Expm1(-b/n)
+	}
+	return steps * ((gradients+stepOverhead)*h.GradientSeconds + b*drawSeconds)
+}
+
 // FullStep returns the step size that would take an exact gradient from the start to the optimum.
 func (h Hints) FullStep(batchSize int) float64 {
 	return 1 / h.Bias.Curvature / h.gradientScale(batchSize)

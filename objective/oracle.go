@@ -17,6 +17,8 @@ type oracle interface {
 	geometry.Batch
 	// gradients splits picks evenly among the points xs, and writes each one's mean gradient.
 	gradients(dst, xs []float64, picks []int)
+	// drawsInASlice is how many picks, in batches of that size, it takes between calls of [parallel.Yield].
+	drawsInASlice(batchSize int) int
 	// judge compares the loss at each of xs with its target. Once more than spare of
 	// them are not below it, it may leave the others undecided.
 	judge(dst []verdict, xs, targets []float64, spare int)
@@ -73,7 +75,10 @@ func gradientSeconds(size int) float64 {
 }
 
 // samplesInASlice is how many gradients are taken between calls of [parallel.Yield].
-func samplesInASlice(size int) int { return int(min(max(0.05/gradientSeconds(size), 4), 1<<16)) }
+func samplesInASlice(size int) int { return int(min(max(0.05/gradientSeconds(size), 4), largestSlice)) }
+
+// largestSlice bounds the scratch space of a step.
+const largestSlice = 1 << 16
 
 // verdict is what the stop test found at one point.
 type verdict uint8
@@ -109,6 +114,8 @@ func (o plainOracle) gradients(dst, xs []float64, picks []int) {
 		o.Gradient(nth(dst, o.size, r), nth(xs, o.size, r), nth(picks, len(picks)/points, r))
 	}
 }
+
+func (o plainOracle) drawsInASlice(int) int { return samplesInASlice(o.size) }
 
 func (o plainOracle) judge(dst []verdict, xs, targets []float64, spare int) {
 	clear(dst)

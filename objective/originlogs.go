@@ -8,10 +8,10 @@ import (
 // Most runs start at the origin, so their first step needs only a mean of the logarithms
 // there, which are taken once. At large batch sizes that step is all or half of a run.
 
-// keepsOriginLogs reports whether they are worth their room, and a pass that nothing interrupts.
+// keepsOriginLogs reports whether a study draws each point often enough to repay a pass, which nothing interrupts.
 func (c *Centroid) keepsOriginLogs() bool {
-	const mostNumbers = 1 << 24
-	return len(c.points) <= mostNumbers && c.passSeconds() <= longestPass
+	const mostPoints = 1 << 15
+	return c.Len() <= mostPoints && c.passSeconds() <= longestPass
 }
 
 func (c *Centroid) measureOriginLogs() []float64 {

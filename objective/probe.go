@@ -39,7 +39,8 @@ func (e Experiment) StartsBelowTarget() bool {
 	if e.Method.Start == StartSample {
 		count = 16
 	}
-	g := newCohort(context.Background(), e, Config{}, Runs{}, 0, count)
+	ctx := context.Background()
+	g := newCohort(ctx, newOracle(ctx, e.Problem), e, Config{}, Runs{}, 0, count)
 	defer g.oracle.release()
 	verdicts := make([]verdict, count)
 	g.oracle.judge(verdicts, g.xs, slices.Repeat([]float64{e.Epsilon}, count), count/2)

@@ -9,18 +9,23 @@ import (
 
 // runToQuorum advances all runs together, until enough of them are below the target at one step.
 func (e Experiment) runToQuorum(ctx context.Context, c Config, runs Runs, outcomes []Outcome) error {
-	var cohorts []*cohort
-	for first, size := 0, e.cohortSize(c, runs); first < runs.Count; first += size {
-		g := newCohort(ctx, e, c, runs, first, min(size, runs.Count-first))
-		defer g.oracle.release()
-		cohorts = append(cohorts, g)
+	// Each worker keeps to its own cohorts, which share an oracle's scratch space.
+	size := e.cohortSize(c, runs)
+	cohorts := make([]*cohort, (runs.Count+size-1)/size)
+	oracles := make([]oracle, min(max(runs.Workers, 1), len(cohorts)))
+	for w := range oracles {
+		oracles[w] = newOracle(ctx, e.Problem)
+		defer oracles[w].release()
+	}
+	for i := range cohorts {
+		cohorts[i] = newCohort(ctx, oracles[i%len(oracles)], e, c, runs, i*size, min(size, runs.Count-i*size))
 	}
 	lead, limit, spare := cohorts[0], e.stepLimit(c, runs), runs.Count-runs.Quorum
 	verdicts, targets := make([]verdict, runs.Count), slices.Repeat([]float64{e.Epsilon}, runs.Count)
 	var results []float64
 
 	for k := min(runs.MinSteps, limit); ; k = min(lead.nextLook(), limit) {
-		if err := advanceAll(ctx, cohorts, k, runs.Workers); err != nil {
+		if err := advanceAll(ctx, cohorts, k, len(oracles)); err != nil {
 			return err
 		}
 		results = results[:0]
@@ -61,15 +66,16 @@ func (g *cohort) nextLook() int {
 var statuses = [...]Status{below: Reached, above: OutOfSteps, diverged: Diverged}
 
 func advanceAll(ctx context.Context, cohorts []*cohort, k, workers int) error {
-	if workers > 1 {
-		return parallel.For(ctx, len(cohorts), workers, func(i int) error { return cohorts[i].advance(k) })
-	}
-	for _, g := range cohorts {
-		if err := g.advance(k); err != nil {
-			return err
+	advance := func(worker int) (err error) {
+		for i := worker; i < len(cohorts) && err == nil; i += workers {
+			err = cohorts[i].advance(k)
 		}
+		return err
 	}
-	return nil
+	if workers == 1 {
+		return advance(0)
+	}
+	return parallel.For(ctx, workers, workers, advance)
 }
 
 func countOf(verdicts []verdict, kind verdict) (n int) {

@@ -202,7 +202,7 @@ func TestAStepAllocatesNothing(t *testing.T) {
 		e := Experiment{Problem: cloud(t, rand.New(rand.NewPCG(1, 2)), m, 50, 1)}
 		for _, optimizer := range Optimizers() {
 			c := Config{BatchSize: 3, Schedule: Constant, Alpha: 0.05, Optimizer: optimizer}.WithDefaults(50)
-			runs := newCohort(t.Context(), e, c, Runs{}, 0, 5)
+			runs := newCohort(t.Context(), newOracle(t.Context(), e.Problem), e, c, Runs{}, 0, 5)
 			if n := testing.AllocsPerRun(3, func() { _ = runs.advance(runs.steps + 100) }); n > 0 {
 				t.Errorf("%T, %s: %g allocations in 100 steps", m, optimizer, n)
 			}

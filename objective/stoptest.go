@@ -109,7 +109,8 @@ func (o *centroidOracle) lossToShow(x []float64, tolerance float64) float64 {
 // closeLoss returns f(x) to a relative tolerance, and needs no pass for an x near x*. It
 // leaves the third derivative alone: when that is at hand depends on timing, and no result may.
 func (o *centroidOracle) closeLoss(x []float64, tolerance float64) float64 {
-	if t := o.bounds().taylor; o.size <= largestCubic && len(t.differences) > 0 {
+	const mostDifferences = 128 // A study shows about as many losses.
+	if t := o.bounds().taylor; o.size <= mostDifferences && len(t.differences) > 0 {
 		v := make([]float64, o.size)
 		o.manifold.Log(v, o.optimum, x)
 		if low, high := t.expand(v, 2).bracket(o.manifold.Spread(v)); high-low < 2*tolerance*(o.minLoss+low) {

@@ -149,7 +149,7 @@ func (t *taylor) gradient(c *Centroid, axes ...int) []float64 {
 	return floats.ScaleTo(sum, -1/float64(c.Len()), sum)
 }
 
-const differencesAPass = 4
+const differencesAPass = 8
 
 // grow computes the next few differences, if any are missing.
 func (t *taylor) grow(ctx context.Context) {

@@ -75,8 +75,8 @@ func (a Answer) EndedEarly() bool {
 
 // raceWithinLimit is [race.run], but makes no run where the limit leaves no hope: if one
 // step or the target itself costs more, or if a whole round of trials has missed it.
-func (s *Search) raceWithinLimit(ctx context.Context, p proposal, prune func(int, float64) (bool, error)) (result, error) {
-	r := race{Meter: s.meter, proposal: p}
+func (s *Search) raceWithinLimit(ctx context.Context, p proposal, prune pruneFunc) (result, error) {
+	r := newRace(s.meter, p)
 	if r.MaxCost = s.limit.Cost; r.MaxCost > 0 {
 		if max(s.leastCost(), float64(p.config.BatchSize)) > r.MaxCost || p.summary.best() == nil && p.summary.trials >= roundLength(s.space) {
 			return result{Point: objective.Point{Config: p.config}, Reason: givenUp}, nil

@@ -87,9 +87,8 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 
 // candidates returns the frontier's points and the contenders between them, the best first.
 func (s summary) candidates() (points []objective.Point) {
-	ranking := s.ranking()
-	for _, r := range ranking {
-		if s.space.onGrid(r.BatchSize) || r.value <= contender*ranking[0].value {
+	for _, r := range s.ranking() {
+		if s.space.onGrid(r.BatchSize) || s.contends(r) {
 			points = append(points, r.Point)
 		}
 	}

@@ -19,10 +19,11 @@
 //
 // # The race
 //
-// Run r sees the same samples in every trial. A trial starts with 16 runs, and takes four
+// Run r sees the same samples in every trial. A trial starts with 16 runs, and takes several
 // times as many at each rung, until its cost is known to 3% if it may be the study's best,
-// or else to 7% (race.go). It is pruned once it cannot beat its cell's incumbent on the
-// same seeds, or between the powers of two, the study's best. limit.go says when runs are given up.
+// or else to 7% (race.go). Slow runs get fewer (effort.go). A trial is pruned once it cannot beat
+// its cell's incumbent on the same seeds, or between the powers of two, the study's best.
+// limit.go says when runs are given up.
 //
 // A search whose runs are expensive has a planner of its own: see [NewFrugal].
 package tuner

@@ -2,69 +2,75 @@ package tuner
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"time"
 
 	"github.com/critbatch/critbatch/internal/invalid"
-	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/text"
-	"github.com/critbatch/critbatch/objective"
 )
 
 // coreSeconds returns about how long a centroid's study takes on one core, before any
-// run, or zero for another problem. It is good to a factor of about three, but too high
-// for batches far above the sample count, which evaluate a repeated sample once.
-func (s *Search) coreSeconds() float64 {
+// run, or zero for another problem. It is good to a factor of about three.
+func (s *Search) coreSeconds() (seconds float64) {
 	h := s.meter.Hints
 	if !h.Centroid || s.frugal != nil {
 		return 0
 	}
-	// A cell's trials and fresh runs add up to some times the runs of one measurement.
-	const measurements, stepOverhead = 3, 2
-	runs := 1.0
-	if !s.meter.Deterministic {
-		runs = measurements * max(s.meter.RunsFor(objective.Point{Steps: 1}, cellPrecision), stats.FirstRung)
-	}
-	var gradients, futile float64
+	trials := float64(s.Trials()) / float64(len(s.space.grid)) // at each batch size
+	cells := min(trials, float64(len(s.space.schedules)))
+	quickestBest := math.Inf(1)
 	for _, b := range s.space.grid {
 		if h.FullStep(b) > s.space.alpha().High*float64(h.MaxSteps) { // Each trial takes one run to the step limit.
-			futile += float64(h.MaxSteps) * float64(b+stepOverhead) / float64(len(s.space.grid))
+			seconds += trials * h.RunSeconds(b, float64(h.MaxSteps))
 			continue
 		}
 		steps := min(2*h.SamplesNeeded()/float64(b)+1, float64(h.MaxSteps))
-		gradients += steps * float64(b+stepOverhead) / float64(len(s.space.grid))
+		run, e := h.RunSeconds(b, steps), newEffort(s.meter, s.space, b, steps)
+		// A cell's runs are made again on fresh seeds, and most later trials end at their first rung.
+		seconds += 2 * cells * float64(e.cell) * run
+		if e.floor == 0 {
+			seconds += trials * float64(s.meter.Round(0)) * run
+		}
+		quickestBest = min(quickestBest, float64(e.best)*run)
 	}
-	visits := min(float64(s.Trials()), float64(len(s.space.cells())))
-	return (visits*runs*gradients + float64(s.Trials())*(min(runs, stats.FirstRung)*gradients+futile)) * h.GradientSeconds
+	const candidatesForBest = 16
+	return seconds + candidatesForBest*min(quickestBest, seconds)
 }
 
-// checkDuration refuses a study that would take days, unless something else will end it.
+// checkDuration refuses a study that would take days, or hours where SVRG needs
+// moments, unless something else will end it.
 func (s *Search) checkDuration() error {
-	const day = 24 * 60 * 60
-	if s.coreSeconds() < day || s.spec.Time > 0 || s.spec.Within > 0 {
-		return nil
-	}
-	advice := "loosen the target"
+	longest, advice := 24*time.Hour, "loosen the target"
 	if h := s.meter.Hints; h.SamplesNeeded() > 8*float64(h.Samples) {
-		advice = "for a target this tight give `optimizer=svrg`, which needs only a few passes over the data"
+		longest, advice = time.Hour, "for a target this tight give `optimizer=svrg`, which needs only a few passes over the data"
+	}
+	if s.coreSeconds() < longest.Seconds() || s.spec.Time > 0 || s.spec.Within > 0 {
+		return nil
 	}
 	return invalid.Errorf("the study would take %s on one core: %s, or give `time=10m` to see how far it gets", text.About(s.coreSeconds()), advice)
 }
 
-// secondsLeft goes by the pace of this search's own trials, once there are a few. Measuring
-// the answer takes about as long as a round of them.
+// secondsLeft moves from coreSeconds to the pace of this search's own trials. The first of
+// those also prepare the stop test, so it trusts their pace only after half a round.
 func (s *Search) secondsLeft(finished int) float64 {
-	total := float64(s.Trials())
-	left := s.coreSeconds() / float64(runtime.GOMAXPROCS(0)) * (1 - float64(finished)/total)
+	// A cell's first trial makes all its runs, and most later ones are pruned early.
+	// Measuring the answer takes about as long as a round.
+	round := float64(roundLength(s.space))
+	work := func(trials int) float64 { return 3*min(float64(trials), round) + float64(trials) }
+	total := work(s.Trials()) + 2*round
+	left := s.coreSeconds() / float64(runtime.GOMAXPROCS(0)) * (1 - work(finished)/total)
+
 	s.mu.Lock()
-	began, since := s.began, finished-s.firstTrial
+	now := time.Now()
+	began, latest, first := cmp.Or(s.began, now), cmp.Or(s.latest, now), s.firstTrial
 	s.mu.Unlock()
-	if round := float64(roundLength(s.space)); !began.IsZero() && since >= 4 {
-		// A cell's first trial makes all its runs, and most later ones are pruned early.
-		work := func(trials int) float64 { return 3*min(float64(trials), round) + float64(trials) }
-		left = time.Since(began).Seconds() / (work(finished) - work(s.firstTrial)) * (work(s.Trials()) - work(finished) + 2*round)
+	if began.Before(latest) && finished > first {
+		byPace := latest.Sub(began).Seconds() / (work(finished) - work(first)) * (total - work(finished))
+		trust := min(2*float64(finished-first)/round, 1)
+		left = math.Pow(byPace, trust) * math.Pow(cmp.Or(left, byPace), 1-trust)
 	}
-	return s.boundedSeconds(left, cmp.Or(began, time.Now()))
+	return s.boundedSeconds(max(left-time.Since(latest).Seconds(), left/4), began)
 }
 
 // boundedSeconds rounds an estimate of the time left, which the study's time limit may cut short.

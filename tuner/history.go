@@ -120,9 +120,10 @@ func (s *Search) workOn(n int) (done func()) {
 	mark := func(t time.Time) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.stopped[n] = t; s.began.IsZero() {
+		if s.began.IsZero() {
 			s.began, s.firstTrial = time.Now(), n
 		}
+		s.stopped[n], s.latest = t, cmp.Or(t, s.latest, s.began)
 	}
 	mark(time.Time{})
 	return func() { mark(time.Now()) }

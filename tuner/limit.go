@@ -11,11 +11,11 @@ import (
 
 // This file decides when a race gives its runs up.
 
-// limit returns where the runs have become hopeless.
+// limit returns where the runs can no longer give a useful result.
 func (r race) limit(runs int) stats.Limit {
 	b := float64(r.config.BatchSize)
 	if held := r.summary.toBeat(cellOf(r.config)); held != nil {
-		bound := held.expectedValue(runs)
+		bound := r.summary.bar(held, runs)
 		if !r.ByShare() && !r.Deterministic {
 			// A mean can come back, but one run that stalls must not use the steps of hundreds.
 			return stats.Limit{Cost: 2 * bound, Steps: int(32*bound/b) + 1}
@@ -62,7 +62,7 @@ func (r race) dropRatio() float64 {
 	return 4096
 }
 
-// scouts reports whether one run should go first, because the model doubts that any will reach the target.
+// scouts reports whether one run should go first, because the model expects none to reach the target.
 func (r race) scouts() bool {
 	if r.Deterministic || r.summary.toBeat(cellOf(r.config)) != nil {
 		return false

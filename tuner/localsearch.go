@@ -30,6 +30,8 @@ func (l localSearch) candidates(at cell) []objective.Config {
 		return nil
 	case held == nil:
 		return append([]objective.Config{guess}, l.stepSizes(guess)...)
+	case held.Steps <= 1.5*float64(l.model.effort(at).floor): // A trial would be slow, and the model is not far out.
+		return nil
 	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):
 		return nil
 	}
@@ -95,8 +97,7 @@ func (l localSearch) near(c objective.Config, axes []axis) (candidates []objecti
 // aroundBest moves the best incumbents over all batch sizes. One that is not far behind
 // may yet win, so it picks among those, the better ones more often.
 func (l localSearch) aroundBest() []objective.Config {
-	ranking := l.ranking()
-	contenders := slices.DeleteFunc(slices.Clone(ranking), func(r *incumbent) bool { return r.value > contender*ranking[0].value })
+	contenders := filter(l.ranking(), l.contends)
 	if len(contenders) == 0 {
 		return nil
 	}

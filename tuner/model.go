@@ -137,6 +137,11 @@ func (m *model) guess(at cell) guess {
 	return g
 }
 
+// effort returns that of a cell under a budget.
+func (m *model) effort(at cell) effort {
+	return newEffort(stats.Meter{Criterion: m.criterion, Hints: m.space.hints}, m.space, at.batch, m.guess(at).Steps)
+}
+
 // textbook returns a cell's full step, with every decay at its default. Under inverse, that is the running mean.
 func (m *model) textbook(at cell) objective.Config {
 	c := objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: m.space.hints.FullStep(at.batch)}

@@ -105,6 +105,9 @@ func (p *planner) next(search localSearch) objective.Config {
 	for range p.round {
 		at := p.round[p.position]
 		p.position = (p.position + 1) % len(p.round)
+		if p.awaits(at) {
+			continue
+		}
 		if c, ok := p.firstNew(slices.Values(search.candidates(at))); ok {
 			return c
 		}
@@ -116,6 +119,20 @@ func (p *planner) next(search localSearch) objective.Config {
 	}
 	// The space is used up, and the study has been asked for more trials than Search.Trials.
 	return search.space.snap(search.draw(), shortDigits)
+}
+
+// awaits reports whether a cell's next trial should wait for one that is under way. Without
+// an incumbent it would look far from the model's guess, and nothing would end its runs early.
+func (p *planner) awaits(at cell) bool {
+	if p.summary.incumbents[at] != nil || p.summary.best() == nil {
+		return false
+	}
+	for _, planned := range p.proposals {
+		if cellOf(planned.config) == at {
+			return true
+		}
+	}
+	return false
 }
 
 // firstNew rounds to more digits as new values get hard to come by: one more for each

@@ -53,7 +53,7 @@ type driver struct {
 	tb rapid.TB
 }
 
-func drive(tb rapid.TB, f fake, spec Spec) driver {
+func drive(tb rapid.TB, f objective.Evaluator, spec Spec) driver {
 	if err := spec.Validate(); err != nil {
 		tb.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func drive(tb rapid.TB, f fake, spec Spec) driver {
 
 func (d driver) next() objective.Config {
 	planned := *d.planner.proposals[d.planner.observed]
-	r, err := race{d.meter, planned}.run(context.Background(), func(runs int, value float64) (bool, error) {
+	r, err := newRace(d.meter, planned).run(context.Background(), func(runs int, value float64) (bool, error) {
 		return planned.summary.prunes(cellOf(planned.config), runs, value), nil
 	})
 	if err != nil {
@@ -112,7 +112,7 @@ func TestAnEvaluatorsErrorFailsTheTrial(t *testing.T) {
 	broken := valley(0.1)
 	broken.err = errors.New("broken")
 	d := drive(t, broken, Spec{})
-	if _, err := (race{d.meter, *d.planner.proposals[0]}).run(t.Context(), nil); !errors.Is(err, broken.err) {
+	if _, err := newRace(d.meter, *d.planner.proposals[0]).run(t.Context(), nil); !errors.Is(err, broken.err) {
 		t.Errorf("got %v", err)
 	}
 }

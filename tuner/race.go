@@ -2,16 +2,9 @@ package tuner
 
 import (
 	"context"
-	"math"
 
 	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
-)
-
-// The relative standard errors of a trial's cost: if it may be the study's best, and if not.
-const (
-	bestPrecision = 0.03
-	cellPrecision = 0.07
 )
 
 // A mean first hit is cheap to measure, and its minimum is flat.
@@ -24,11 +17,16 @@ const fewSteps = 8
 type race struct {
 	stats.Meter
 	proposal
+	effort effort // under a budget
 }
 
-// expectedValue returns the value that a configuration as good as the incumbent may show
-// on so many runs. It may or may not share the incumbent's luck on those seeds.
-func (r *incumbent) expectedValue(runs int) float64 { return max(r.Rungs[runs], r.value) }
+func newRace(m stats.Meter, p proposal) race {
+	r := race{Meter: m, proposal: p}
+	if m.ByShare() {
+		r.effort = newEffort(m, p.summary.space, p.config.BatchSize, p.steps)
+	}
+	return r
+}
 
 // A pruneFunc is asked after each rung whether to stop. It gets the least value that the runs leave plausible.
 type pruneFunc func(runs int, value float64) (bool, error)
@@ -36,7 +34,7 @@ type pruneFunc func(runs int, value float64) (bool, error)
 func (r race) run(ctx context.Context, prune pruneFunc) (result, error) {
 	series, res := r.NewSeries(r.config, 0), result{Point: objective.Point{Config: r.config}, Rungs: map[int]float64{}}
 	runs, err := r.qualify(ctx, series, &res)
-	for settled := false; err == nil && res.Reason == "" && !settled; runs = r.nextRung(runs) {
+	for settled := false; err == nil && res.Reason == "" && !settled; runs = r.effort.nextRung(runs) {
 		settled, err = r.rung(ctx, series, runs, &res, prune)
 	}
 	res.OracleCalls += series.Calls
@@ -52,30 +50,37 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 		res.Reason = beaten
 	case r.scouts():
 		scout, err := r.Scout(ctx, r.config, r.limit(1))
-		if res.OracleCalls = scout.Calls; !scout.Met {
+		res.OracleCalls = scout.Calls
+		if !scout.Met {
 			res.Reason, res.LastStep = r.whyNotMet(scout, 1), scout.LastStep
 		}
 		return runs, err
 	case r.ByShare() && !r.summary.space.onGrid(at.batch) && r.summary.toBeat(at) != nil:
 		// Between the frontier's batch sizes, a trial aims at a share just above the confidence
 		// in whole steps. Few runs would deny it that half of the time, so they only screen it.
-		for ; !r.enough(objective.Point{Runs: runs}, bestPrecision); runs = r.nextRung(runs) {
+		for ; 3*runs <= r.effort.best; runs *= 4 {
 			if plausible, err := series.Screen(ctx, runs, r.limit(0)); !plausible || err != nil {
 				res.Reason = beaten
 				return runs, err
 			}
 		}
+		return r.effort.best, nil
 	}
 	return runs, nil
 }
 
 // rung brings the series up to so many runs, and reports whether they settle the trial.
 func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *result, prune pruneFunc) (settled bool, err error) {
-	grow, sketch := series.Grow, r.ByShare() && runs == r.Round(0) && !r.enough(objective.Point{Runs: runs}, cellPrecision)
-	if sketch {
+	grow, sketch := series.Grow, runs == r.Round(0) && runs < r.effort.cell
+	switch {
+	case sketch:
 		grow = series.Sketch
+	case r.ByShare() && runs >= r.effort.best:
+		grow = series.Certify
 	}
-	if err := grow(ctx, runs, r.losses(), series.NextLimit(r.limit(runs))); err != nil {
+	limit := series.NextLimit(r.limit(runs))
+	limit.MinSteps = r.effort.minSteps(runs)
+	if err := grow(ctx, runs, r.losses(), limit); err != nil {
 		return false, err
 	}
 	if !series.Met {
@@ -91,46 +96,53 @@ func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *res
 	case pruned:
 		res.Reason = beaten
 		return false, err
-	case sketch || err != nil:
+	case sketch && series.Reached < 1 || err != nil:
 		return false, err
 	}
-	return r.isSettled(ctx, series, hopeful)
-}
-
-// nextRung has four times the runs, or only those that a cell needs.
-func (r race) nextRung(runs int) int {
-	if needed := r.Round(r.RunsFor(objective.Point{}, cellPrecision)); r.ByShare() && runs < needed {
-		return min(4*runs, needed)
+	best := r.summary.best()
+	mayWin := best == nil || hopeful <= best.value
+	if r.ByShare() {
+		return r.settlesBudget(ctx, series, mayWin)
 	}
-	return min(4*runs, stats.MostRuns)
-}
-
-// enough reports whether a point has about the runs that a precision needs.
-func (r race) enough(p objective.Point, precision float64) bool {
-	if !r.ByShare() {
-		precision *= firstHitPrecision
-	}
-	return 2*p.Runs > stats.MostRuns || 1.5*float64(p.Runs) >= r.RunsFor(p, precision)
+	return r.settlesMean(series.Point, mayWin), nil
 }
 
 // losses spares large data a pass for each rung.
-func (r race) losses() int { return min(1<<16/r.Hints.Samples, 1) }
+func (r race) losses() int {
+	const longestPass = 0.005
+	if float64(r.Hints.Samples)*r.Hints.GradientSeconds > longestPass {
+		return 0
+	}
+	return 1
+}
 
-// isSettled reports whether the trial has had runs enough.
-func (r race) isSettled(ctx context.Context, s *stats.Series, hopeful float64) (bool, error) {
-	precision := cellPrecision / math.Sqrt(r.summary.effortShare(s.SFO))
-	if best := r.summary.best(); best == nil || hopeful <= best.value {
+// settlesMean reports whether a mean first hit has about the runs that its precision needs.
+func (r race) settlesMean(p objective.Point, mayWin bool) bool {
+	precision := r.summary.precision(p.SFO)
+	if mayWin {
 		precision = bestPrecision
 	}
-	settled := r.enough(s.Point, precision)
+	return 2*p.Runs > stats.MostRuns || 1.5*float64(p.Runs) >= r.RunsFor(p, precision*firstHitPrecision)
+}
+
+// settlesBudget reports whether more runs are unlikely to change K by what matters.
+func (r race) settlesBudget(ctx context.Context, s *stats.Series, mayWin bool) (bool, error) {
+	enough := !mayWin && (s.Runs >= r.effort.cell || 1.5*float64(s.Runs) >= r.RunsFor(s.Point, r.summary.precision(s.SFO)))
 	switch {
-	case !r.ByShare() || r.enough(s.Point, bestPrecision):
-		return settled, nil
-	case !settled && s.ReachedCI[0] < r.Confidence: // Otherwise the share has leapt past it in one step.
+	case s.Runs >= r.effort.best, enough && r.effort.floor > 0:
+		return true, nil
+	case !enough && !r.hasLeapt(s.Point, mayWin):
 		return false, nil
-	case s.Steps >= fewSteps:
+	case enough && s.Steps >= fewSteps:
 		return true, nil
 	}
 	sooner, err := s.MayHoldSooner(ctx)
 	return !sooner, err
+}
+
+// hasLeapt reports whether the share has gone far past the confidence in one step. Where
+// the model expects that, a frontier point needs only its first runs to agree.
+func (r race) hasLeapt(p objective.Point, mayWin bool) bool {
+	expected := 0 < r.steps && r.steps <= p.Steps && p.Steps < fewSteps
+	return p.ReachedCI[0] >= r.Confidence || expected && !mayWin && p.Reached == 1
 }

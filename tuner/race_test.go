@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/objective"
 )
 
@@ -47,7 +48,7 @@ func raceAgainst(t *testing.T, u unlucky, batchSize, bestBatchSize int) result {
 	planned := proposal{config: c, steps: 1, summary: newSummary(s.space)}
 	best := objective.Point{Config: c.With(objective.BatchSize, float64(bestBatchSize)), Runs: 1024, Steps: 1, SFO: float64(bestBatchSize)}
 	planned.summary.add(observation{result: result{Point: best}, state: Complete, value: s.meter.Value(best)})
-	r, err := race{s.meter, planned}.run(t.Context(), func(runs int, value float64) (bool, error) {
+	r, err := newRace(s.meter, planned).run(t.Context(), func(runs int, value float64) (bool, error) {
 		return planned.summary.prunes(cellOf(c), runs, value), nil
 	})
 	check(t, err)
@@ -81,5 +82,17 @@ func TestTheFirstRungIsNotLeftToItsWorstRun(t *testing.T) {
 func TestATrialThatCannotWinInOneStepMakesNoRun(t *testing.T) {
 	if r := raceAgainst(t, unlucky{}, 300, 256); r.Reason != beaten {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestANewBestNeedsAWiderMarginThanAFrontierPoint(t *testing.T) {
+	// 250 runs show a share of 0.9 one time in twelve where the true one is 0.87.
+	u := unlucky{slow: func(run int) bool { return run%10 == 9 }}
+	s := newSearch(u, Spec{}).meter.NewSeries(objective.Config{Schedule: objective.Constant, BatchSize: 200, Alpha: 0.5}, 0)
+	check(t, s.Grow(t.Context(), 250, 0, stats.Limit{}))
+	usual := s.Steps
+	check(t, s.Certify(t.Context(), 250, 0, stats.Limit{}))
+	if usual != 1 || s.Steps != 2 {
+		t.Errorf("a frontier point takes %g steps, and the best %g", usual, s.Steps)
 	}
 }

@@ -1,7 +1,6 @@
 package tuner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,9 +28,9 @@ type Search struct {
 	planner *planner // made when it is first needed
 	// stopped holds when this process last worked on each unobserved trial, and the zero time while it does.
 	stopped map[int]time.Time
-	// began is when this search started on its first trial.
-	began      time.Time
-	firstTrial int
+	// began is when this search started on its first trial, and latest when one last ended.
+	began, latest time.Time
+	firstTrial    int
 }
 
 // New prepares a search on a problem. It ignores the spec's data and data options.
@@ -51,13 +50,9 @@ func newSearch(e objective.Evaluator, spec Spec) *Search {
 	return &Search{spec: spec, meter: meter, space: newSpace(spec, meter.Hints), stopped: map[int]time.Time{}}
 }
 
-// The default budget.
-const (
-	minDefaultTrials = 128
-	// A deterministic method's cost is jagged in the batch size, and its trials
-	// are single runs: up to this many configurations, it tries them all.
-	maxExhaustive = 4096
-)
+// A deterministic method's cost is jagged in the batch size, and its trials
+// are single runs: up to this many configurations, it tries them all.
+const maxExhaustive = 4096
 
 // Trials returns the study's budget: the spec's, or else one that suits the
 // space, and never more than there are configurations.
@@ -67,7 +62,7 @@ func (s *Search) Trials() int {
 	}
 	budget, size := s.spec.Trials, s.space.size()
 	if budget == 0 {
-		budget = max(s.rounds()*roundLength(s.space), minDefaultTrials)
+		budget = s.defaultTrials()
 		if s.meter.Deterministic && size <= maxExhaustive {
 			budget = maxExhaustive
 		}
@@ -75,19 +70,20 @@ func (s *Search) Trials() int {
 	return int(min(float64(budget), size))
 }
 
-// rounds returns how often each cell is visited by default. The model is of RSGD on a
-// centroid under a budget, with noise that averages out to Gaussian. There its first
-// guesses are close, so few more are needed. Runs that go on for epochs, or have expensive
-// gradients, get fewer still.
-func (s *Search) rounds() int {
-	h := s.meter.Hints
+// defaultTrials allows few rounds where the model's first guesses are close, and
+// fewer still if runs go on for epochs or have slow gradients.
+func (s *Search) defaultTrials() int {
+	const fewest, slowGradient = 128, 1e-6
+	h, round := s.meter.Hints, roundLength(s.space)
 	switch {
 	case h.VarianceReduced || h.SamplesNeeded() > float64(h.Samples) && h.Sampling != objective.SamplingIID:
-		return 4
-	case !h.Centroid || !s.meter.ByShare() || 10*h.Kurtosis > max(h.NoiseRatio(), 100) || cmp.Or(s.spec.Optimizer, objective.RSGD) != objective.RSGD:
-		return 9
+		return max(4*round, fewest)
+	case !s.space.wellModelled:
+		return max(9*round, fewest)
+	case h.GradientSeconds < slowGradient:
+		return max(3*round, fewest)
 	}
-	return int(min(max(6e-6/h.GradientSeconds+1, 2), 5))
+	return max(3*round/2, fewest/2)
 }
 
 // Needs returns how many of the study's first trials must have finished before
@@ -123,9 +119,14 @@ func (s *Search) try(ctx context.Context, trial goptuna.Trial, n int) (float64, 
 		return 0, err
 	}
 	defer s.workOn(n)()
-	if planned.config, err = s.space.suggest(trial); err != nil {
+	config, err := s.space.suggest(trial)
+	if err != nil {
 		return 0, err
 	}
+	if cellOf(config) != cellOf(planned.config) { // It was enqueued, or another sampler chose it.
+		planned.steps = 0
+	}
+	planned.config = config
 	r, err := s.raceWithinLimit(ctx, planned, func(runs int, value float64) (bool, error) {
 		err := trial.ShouldPrune(runs, value)
 		if errors.Is(err, goptuna.ErrTrialPruned) {

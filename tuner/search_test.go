@@ -215,9 +215,9 @@ func TestWorksOnAStorageThatForgets(t *testing.T) {
 	}
 }
 
-func TestAStudyOfDaysIsRefusedUnlessItIsBounded(t *testing.T) {
+func TestAStudyOfHoursIsRefusedUnlessItIsBounded(t *testing.T) {
 	spec := Spec{Gap: 1e-9}
-	if _, err := New(cloud(t), spec); !invalid.Is(err) || !strings.Contains(err.Error(), "days on one core") || !strings.Contains(err.Error(), "svrg") {
+	if _, err := New(cloud(t), spec); !invalid.Is(err) || !strings.Contains(err.Error(), "hours on one core") || !strings.Contains(err.Error(), "svrg") {
 		t.Errorf("got %v", err)
 	}
 	spec.Time = Duration(time.Minute)

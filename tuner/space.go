@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 )
@@ -24,6 +25,11 @@ type space struct {
 	axes map[string][]axis
 	// grid holds the frontier's batch sizes.
 	grid []int
+	// byShare is [stats.Criterion.ByShare].
+	byShare bool
+	// wellModelled means that the model's guesses are close: it is of RSGD on a
+	// centroid under a budget, with noise that averages out to Gaussian.
+	wellModelled bool
 }
 
 // A cell is one schedule at one batch size.
@@ -36,6 +42,8 @@ func cellOf(c objective.Config) cell { return cell{c.Schedule, c.BatchSize} }
 
 func newSpace(spec Spec, h objective.Hints) *space {
 	s := &space{hints: h, optimizer: spec.Optimizer, schedules: spec.Schedules(), axes: map[string][]axis{}}
+	s.byShare = stats.Criterion{Rule: spec.Rule.WithDefaults(), Deterministic: h.Deterministic()}.ByShare()
+	s.wellModelled = h.Centroid && s.byShare && cmp.Or(spec.Optimizer, objective.RSGD) == objective.RSGD && 10*h.Kurtosis <= max(h.NoiseRatio(), 100)
 	batch := cmp.Or(spec.Batch, rangeOf(objective.BatchSize.Search(h)))
 	alpha := cmp.Or(spec.Alpha, defaultAlpha(spec.Optimizer, h, batch))
 	for _, schedule := range s.schedules {

@@ -103,6 +103,9 @@ func (s summary) bestOf(schedules ...string) *incumbent {
 // best returns the study's best incumbent, or nil.
 func (s summary) best() *incumbent { return s.bestOf(s.space.schedules...) }
 
+// contends reports whether an incumbent is close enough to the best that it may yet win.
+func (s summary) contends(r *incumbent) bool { return r.value <= contender*s.best().value }
+
 // fewestSteps returns those of any incumbent.
 func (s summary) fewestSteps() float64 {
 	fewest := math.Inf(1)
@@ -130,8 +133,24 @@ func (s summary) effortShare(sfo float64) float64 {
 	return 1
 }
 
+// precision is the relative standard error that a frontier point with such a cost deserves.
+func (s summary) precision(sfo float64) float64 { return cellPrecision / math.Sqrt(s.effortShare(sfo)) }
+
+// Under a budget, a gain below leastGain is not worth the runs that would show it, unless it is for the study's best.
+const leastGain = 0.03
+
+// bar returns the value that a trial must stay below after so many runs, to replace an
+// incumbent. It may or may not share the incumbent's luck on those seeds.
+func (s summary) bar(held *incumbent, runs int) float64 {
+	bar := max(held.Rungs[runs], held.value)
+	if s.space.byShare && held != s.best() {
+		bar *= 1 - leastGain
+	}
+	return bar
+}
+
 // prunes reports whether a trial with such a value after so many runs should stop.
 func (s summary) prunes(at cell, runs int, value float64) bool {
 	held := s.toBeat(at)
-	return held != nil && value >= held.expectedValue(runs)
+	return held != nil && value >= s.bar(held, runs)
 }

@@ -17,9 +17,6 @@ type validation struct {
 	workers int
 }
 
-// headlinePrecision is the relative standard error of the best point and the knee.
-const headlinePrecision = bestPrecision / 2
-
 // run returns the measured points, the best first, and puts the curves and baselines in a.
 func (v validation) run(ctx context.Context, a *Answer) ([]objective.Point, error) {
 	points := v.summary.candidates()
@@ -56,11 +53,11 @@ func (v validation) run(ctx context.Context, a *Answer) ([]objective.Point, erro
 	return points, nil
 }
 
-// runs returns as many as chose the point under a budget, and otherwise enough to decide a tie.
+// runs returns enough to test a budget, which takes half as many as to find it, or else to decide a tie.
 func (v validation) runs(p objective.Point) int {
-	precision := cellPrecision / math.Sqrt(v.summary.effortShare(p.SFO))
+	precision := v.summary.precision(p.SFO)
 	if v.ByShare() {
-		return min(p.Runs, v.Round(v.RunsFor(p, precision)))
+		return min(p.Runs, v.Round(v.RunsFor(p, precision)/2))
 	}
 	if v.Value(p) <= contender*v.summary.best().value {
 		precision = bestPrecision
@@ -68,11 +65,13 @@ func (v validation) runs(p objective.Point) int {
 	return v.Round(v.RunsFor(p, precision*firstHitPrecision))
 }
 
+// headlineRuns returns those for the best point and the knee.
 func (v validation) headlineRuns(p objective.Point) int {
 	if v.ByShare() {
-		return v.Round(max(v.RunsFor(p, headlinePrecision), 12/(1-v.Confidence)))
+		choosing := newEffort(v.Meter, v.summary.space, p.BatchSize, p.Steps).best
+		return v.Round(max(2*float64(choosing), 12/(1-v.Confidence)))
 	}
-	return v.Round(v.RunsFor(p, headlinePrecision*firstHitPrecision))
+	return v.Round(v.RunsFor(p, bestPrecision/2*firstHitPrecision))
 }
 
 // baselines returns the jobs that measure what needs no tuning, for a centroid.
@@ -93,7 +92,12 @@ func (v validation) baselines(ctx context.Context, e objective.Experiment, a *An
 	return []func() error{
 		func() error {
 			m := meterFor(v.Hints.Sampling)
-			p, err := m.Measure(ctx, runningMean, stats.Effort{Runs: v.runs(best), Limit: stats.GiveUpLimit(best, 1, 4)})
+			work := stats.Effort{Runs: v.runs(best), Limit: stats.GiveUpLimit(best, 1, 4)}
+			if space := v.summary.space; m.ByShare() {
+				e := newEffort(m, space, 1, newModel(space, m.Criterion).predict(runningMean, math.Inf(1)).Steps)
+				work.Runs, work.Limit.MinSteps = e.cell, e.floor
+			}
+			p, err := m.Measure(ctx, runningMean, work)
 			if m.Holds(p) {
 				a.RunningMean = &p
 			}

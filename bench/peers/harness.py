@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 Stack = NDArray[np.float64]
 # A section yields the names of its table's columns, then each row.
 Table = Iterator[tuple[object, ...]]
-LONGEST = 40  # seconds, so that one slow job cannot hold up the rest
 ALL_CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -55,22 +54,19 @@ def agree(what: str, ours: float, theirs: float, tolerance: float) -> None:
         raise SystemExit(f"{what}: critbatch has {ours}, but the peer has {theirs}")
 
 
-def figure(x: float) -> str:
-    """Rounds to three digits."""
+def figure(x: float, digits: int = 3) -> str:
     if not np.isfinite(x):
         return "not finished"
-    return f"{float(f'{x:.3g}'):,.12g}"
+    return f"{float(f'{x:.{digits}g}'):,.12g}"
 
 
 @dataclass
 class Bench:
     programs: Path
+    critbatch: Path
     data: Path
     scratch: Path
-
-    @property
-    def critbatch(self) -> Path:
-        return self.programs / "critbatch"
+    longest: float = 60  # seconds, so that one slow job cannot hold up the rest
 
     def save(self, stack: Stack, name: str = "stack.npy") -> Path:
         np.save(self.scratch / name, stack)
@@ -84,7 +80,7 @@ class Bench:
             capture_output=True,
             text=True,
             check=False,
-            timeout=LONGEST,
+            timeout=self.longest,
         )
         if done.returncode:
             raise SystemExit(f"{' '.join(command)}: {done.stderr}")

@@ -23,6 +23,14 @@ def ill_conditioned(n: int, d: int) -> Stack:
     return np.asarray((a + a.mT) / 2)
 
 
+def ball(n: int, d: int) -> Stack:
+    """Points of the Poincaré ball, in a cloud beside its centre."""
+    v = np.random.default_rng(d).standard_normal((n, d)) / np.sqrt(4 * d)
+    v[:, 0] += 0.5
+    length = np.linalg.norm(v, axis=1, keepdims=True)
+    return np.asarray(np.tanh(length) * v / length)
+
+
 def textures(folder: Path, n: int) -> Stack:
     """Slight blends of the Kylberg descriptors: that set at any size."""
     real = np.load(folder / "kylberg.npy")

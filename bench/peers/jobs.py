@@ -9,7 +9,7 @@ from pathlib import Path
 import inputs
 import numpy as np
 import peers
-from harness import LONGEST, Bench, Table, agree, cores, cpu_time, fastest
+from harness import Bench, Table, agree, cores, cpu_time, fastest
 
 
 def centroid(bench: Bench) -> Table:
@@ -57,7 +57,7 @@ def first_answer(bench: Bench, path: Path) -> float:
         stderr=subprocess.DEVNULL,
     ) as tune:
         seconds = np.nan
-        while np.isnan(seconds) and time.perf_counter() - start < LONGEST:
+        while np.isnan(seconds) and time.perf_counter() - start < bench.longest:
             ended = tune.poll() is not None
             if '"sfo_ci"' in run([bench.critbatch, "best", "--json"]).stdout:
                 seconds = time.perf_counter() - start

@@ -10,6 +10,7 @@ from pathlib import Path
 import commands
 import jobs
 import kernels
+import studies
 from harness import Bench, Table, cores, figure
 
 PAGE = Path("docs/performance.md")
@@ -23,6 +24,7 @@ SECTIONS = {
         jobs.optuna,
         jobs.two_cores,
         jobs.data_size,
+        studies.interfaces,
         commands.readers,
         commands.commands,
     )
@@ -51,6 +53,7 @@ def main() -> None:
     parser.add_argument("--programs", type=Path, required=True)
     parser.add_argument("--data", type=Path, required=True, help="the real data sets")
     parser.add_argument("--write", action="store_true", help=f"update {PAGE}")
+    parser.add_argument("--against", type=Path, help="time only against this build")
     parser.add_argument("sections", nargs="*", choices=[*SECTIONS])
     args = parser.parse_args()
     if not (args.data / "kylberg.npy").exists():
@@ -58,7 +61,11 @@ def main() -> None:
     warnings.filterwarnings("ignore", ".*created on Python 2.*")
 
     with tempfile.TemporaryDirectory() as scratch, cores(1):
-        bench = Bench(args.programs, args.data.resolve(), Path(scratch))
+        critbatch = args.programs / "critbatch"
+        bench = Bench(args.programs, critbatch, args.data.resolve(), Path(scratch))
+        if args.against:
+            print(*markdown(studies.against(bench, args.against.resolve())), sep="\n")
+            return
         print(bench.run("version"), end="")
         peers = "torch", "numpy", "pyriemann", "optuna"
         print(", ".join(f"{name} {version(name)}" for name in peers))

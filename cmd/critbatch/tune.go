@@ -75,20 +75,24 @@ unless --workers is given.`,
 	return cmd
 }
 
-func tune(ctx context.Context, request runner.Request, set *dataset.Set, db string, workers int) (tuner.Answer, error) {
+// openFor opens the store. It creates none for a study that will be refused.
+func openFor(ctx context.Context, request runner.Request, db string) (*store.Store, error) {
 	s, err := store.OpenExisting(ctx, db)
-	if errors.Is(err, store.ErrNotFound) { // A study that is refused leaves no database behind.
-		if set != nil {
-			request.Data = store.Describe(set)
-		}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
 		err = runner.Check(ctx, nil, request)
-	} else if err == nil {
+	case err == nil:
 		err = s.Close()
 	}
 	if err != nil {
-		return tuner.Answer{}, err
+		return nil, err
 	}
-	if s, err = store.Open(ctx, db); err != nil {
+	return store.Open(ctx, db)
+}
+
+func tune(ctx context.Context, request runner.Request, set *dataset.Set, db string, workers int) (tuner.Answer, error) {
+	s, err := openFor(ctx, request, db)
+	if err != nil {
 		return tuner.Answer{}, err
 	}
 	defer s.Close()

@@ -12,20 +12,28 @@ import (
 // interimInterval is the least time between interim answers.
 const interimInterval = 500 * time.Millisecond
 
-// publish stores interim answers while trials finish, so that readers never have to compute one.
+// publish stores interim answers while trials finish, so that readers never have to compute
+// one. It also does so in between, to keep the estimate of the time left current.
 func (j *job) publish(ctx context.Context) error {
+	var outdated <-chan time.Time
 	for {
 		select {
 		case <-j.finished:
+		case <-outdated:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 		j.stale.Store(false)
-		if err := j.saveInterim(ctx, j.session); err != nil {
+		answer, err := j.saveInterim(ctx, j.session)
+		if err != nil {
 			j.stale.Store(true)
 			if ctx.Err() == nil {
 				j.log.Warn().Err(err).Msg("no interim answer")
 			}
+		}
+		outdated = nil
+		if answer.SecondsLeft > 1 {
+			outdated = time.After(time.Duration(answer.SecondsLeft / 5 * float64(time.Second)))
 		}
 		if err := parallel.Delay(ctx, interimInterval); err != nil {
 			return err
@@ -33,12 +41,12 @@ func (j *job) publish(ctx context.Context) error {
 	}
 }
 
-func (j *job) saveInterim(ctx context.Context, session *store.Session) error {
+func (j *job) saveInterim(ctx context.Context, session *store.Session) (tuner.Answer, error) {
 	answer, err := j.search.Interim(ctx, session.Study)
 	if err != nil {
-		return err
+		return answer, err
 	}
-	return session.SaveInterim(ctx, answer)
+	return answer, session.SaveInterim(ctx, answer)
 }
 
 // saveFinal stores the final answer, and returns errJobDone.

@@ -177,7 +177,10 @@ func (j *job) closeSession(ctx context.Context) {
 	if j.stale.Load() {
 		session, err := j.runner.worker.Open(ctx, j.study) // The job's own has ended with its context.
 		if err == nil {
-			err = j.catchPanic(func() error { return j.saveInterim(ctx, session) })
+			err = j.catchPanic(func() error {
+				_, err := j.saveInterim(ctx, session)
+				return err
+			})
 		}
 		j.log.Debug().Err(err).Msg("last interim answer")
 	}

@@ -29,18 +29,22 @@ func (c Criterion) Holds(p objective.Point) bool {
 	return p.Reached == 1
 }
 
+// The chances that a share at the edge of the tolerance meets a quorum. A study's best is the
+// luckiest of many trials, and a whole step more is what it costs if fresh runs refute it.
+const usualChance, bestChance = 0.1, 0.02
+
 // quorum returns how many of so many runs must be below the target. It is their share
-// Confidence, or more where few runs would reach that by luck more than one time in ten.
-func (c Criterion) quorum(runs int) int {
+// Confidence, or more where few runs would reach that by luck with more than that chance.
+func (c Criterion) quorum(runs int, chance float64) int {
 	n := float64(runs)
-	byLuck := c.Confidence - c.tolerance() + c.luck()/math.Sqrt(n)
+	byLuck := c.Confidence - c.tolerance() + c.luck(chance)/math.Sqrt(n)
 	return min(int(math.Ceil(n*max(c.Confidence, byLuck)-1e-9)), runs)
 }
 
-// luck is how far the least tolerable share is exceeded one time in ten, times the root of the runs.
-func (c Criterion) luck() float64 {
+// luck is how far the least tolerable share is exceeded with that chance, times the root of the runs.
+func (c Criterion) luck(chance float64) float64 {
 	least := c.Confidence - c.tolerance()
-	return distuv.UnitNormal.Quantile(0.9) * math.Sqrt(least*(1-least))
+	return distuv.UnitNormal.Quantile(1-chance) * math.Sqrt(least*(1-least))
 }
 
 // Under a budget the cost is flat in the batch size up to the critical one, and the least
