@@ -130,20 +130,27 @@ func (g *cohort) gradientsAlsoAt(points []float64, batchSize int) (here, there [
 
 // fullGradients sets dst to each run's mean gradient over all the data.
 func (g *cohort) fullGradients(dst []float64) {
-	g.average(dst, nil, nil, SamplingSequential, 0, g.samples)
+	distinct := dst
+	if allEqual(g.xs, g.size) { // as they are at the start
+		distinct = dst[:g.size]
+	}
+	g.average(distinct, nil, nil, SamplingSequential, 0, g.samples)
+	for rest := range slices.Chunk(dst[len(distinct):], g.size) {
+		copy(rest, distinct)
+	}
 	g.count(g.samples, g.samples)
 }
 
 func (g *cohort) count(cost, calls int) { g.cost, g.calls = g.cost+int64(cost), g.calls+int64(calls) }
 
-// average draws n samples for each run, and writes their mean gradient at the iterates to
-// here, and at any other points to there. It works in slices, so that a step of any
+// average draws n samples for each run that here has room for, and writes their mean gradient at
+// the iterates to here, and at any other points to there. It works in slices, so that a step of any
 // size takes little memory and can be interrupted.
 func (g *cohort) average(here, there, points []float64, sampling string, position, n int) {
 	slice := g.oracle.drawsInASlice(n)
 	runs, share := max(slice/n, 1), min(slice, n)
-	for first := 0; first < len(g.live); first += runs {
-		members := g.live[first:min(first+runs, len(g.live))]
+	for first, end := 0, len(here)/g.size; first < end; first += runs {
+		members := g.live[first:min(first+runs, end)]
 		from, to := first*g.size, (first+len(members))*g.size
 		for done := 0; done < n; done += share {
 			if g.err = parallel.Yield(g.ctx); g.err != nil {
@@ -205,6 +212,9 @@ func (g *cohort) approach(ys []float64, share float64) {
 
 // nth returns part i of a flat slice whose parts have the given size.
 func nth[T any](flat []T, size, i int) []T { return flat[i*size : (i+1)*size : (i+1)*size] }
+
+// allEqual reports whether all the parts of a flat slice are the same.
+func allEqual(flat []float64, size int) bool { return slices.Equal(flat[size:], flat[:len(flat)-size]) }
 
 // dropNth replaces part i by the last part.
 func dropNth[T any](flat []T, size, i int) []T {

@@ -24,5 +24,5 @@ func (c *Centroid) measureOriginLogs() []float64 {
 
 // allAtOrigin reports whether every point of xs is the origin.
 func (c *Centroid) allAtOrigin(xs []float64) bool {
-	return slices.Equal(xs[:c.size], c.origin) && slices.Equal(xs[c.size:], xs[:len(xs)-c.size])
+	return slices.Equal(xs[:c.size], c.origin) && allEqual(xs, c.size)
 }

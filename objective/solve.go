@@ -30,7 +30,7 @@ const (
 // too long. A step is kept if it shortens the gradient, as a short enough one must;
 // unlike the loss, that can be seen down to the last digits.
 func (c *Centroid) solve(ctx context.Context, o SolveOptions) error {
-	if slices.Equal(c.points[c.size:], c.points[:len(c.points)-c.size]) {
+	if allEqual(c.points, c.size) {
 		c.optimum, c.reach.stretch = c.Sample(0), 1 // all points are one, and f* is exactly 0
 		return nil
 	}

@@ -19,13 +19,16 @@ func (s *Search) coreSeconds() (seconds float64) {
 	}
 	trials := float64(s.Trials()) / float64(len(s.space.grid)) // at each batch size
 	cells := min(trials, float64(len(s.space.schedules)))
-	quickestBest := math.Inf(1)
+	gradients, quickestBest := 2*h.SamplesNeeded(), math.Inf(1)
+	if h.VarianceReduced { // The runs share their first snapshot, and most need one or two more.
+		gradients = min(gradients, 1.5*float64(h.Samples))
+	}
 	for _, b := range s.space.grid {
 		if h.FullStep(b) > s.space.alpha().High*float64(h.MaxSteps) { // Each trial takes one run to the step limit.
 			seconds += trials * h.RunSeconds(b, float64(h.MaxSteps))
 			continue
 		}
-		steps := min(2*h.SamplesNeeded()/float64(b)+1, float64(h.MaxSteps))
+		steps := min(gradients/float64(b)+1, float64(h.MaxSteps))
 		run, e := h.RunSeconds(b, steps), newEffort(s.meter, s.space, b, steps)
 		// A cell's runs are made again on fresh seeds, and most later trials end at their first rung.
 		seconds += 2 * cells * float64(e.cell) * run

@@ -26,15 +26,6 @@ type guess struct {
 	value float64 // infinite if the model expects no configuration to reach the target
 }
 
-// wholeValue is the guess's value once its last step is taken in full.
-func (g guess) wholeValue(criterion stats.Criterion) float64 {
-	if math.IsInf(g.value, 0) {
-		return math.MaxFloat64 / float64(g.BatchSize) // Larger batches are likelier to reach the target.
-	}
-	g.Steps, g.SFO = math.Ceil(g.Steps), g.SFO*math.Ceil(g.Steps)/g.Steps
-	return criterion.Value(g.Point)
-}
-
 // firstHitShare is about the share of the runs that is below the target at their mean first hit.
 const firstHitShare = 0.25
 
@@ -135,6 +126,20 @@ func (m *model) guess(at cell) guess {
 		m.guesses[at] = g
 	}
 	return g
+}
+
+// rank is low for the cells that are likeliest to win. It is the value of the cell's guess,
+// once its last step is taken in full.
+func (m *model) rank(at cell) float64 {
+	g, b := m.guess(at), float64(at.batch)
+	switch h := m.space.hints; {
+	case h.VarianceReduced: // Its steps should be few, and cost little beside a snapshot.
+		return math.Abs(math.Log(b * b / float64(h.Samples)))
+	case math.IsInf(g.value, 0): // Larger batches are likelier to reach the target.
+		return math.MaxFloat64 / b
+	}
+	g.Steps, g.SFO = math.Ceil(g.Steps), g.SFO*math.Ceil(g.Steps)/g.Steps
+	return m.criterion.Value(g.Point)
 }
 
 // effort returns that of a cell under a budget.

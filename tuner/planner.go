@@ -63,9 +63,7 @@ func newPlanner(s *space, criterion stats.Criterion, seed uint64) *planner {
 	}
 	// The likely winners go first, because their costs bound the steps of the others.
 	cells := s.cells()
-	slices.SortStableFunc(cells, func(a, b cell) int {
-		return cmp.Compare(p.model.guess(a).wholeValue(criterion), p.model.guess(b).wholeValue(criterion))
-	})
+	slices.SortStableFunc(cells, func(a, b cell) int { return cmp.Compare(p.model.rank(a), p.model.rank(b)) })
 	for group := range slices.Chunk(cells, cellsPerBest) {
 		p.round = append(append(p.round, group...), cell{})
 	}

@@ -109,7 +109,7 @@ func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *res
 
 // losses spares large data a pass for each rung.
 func (r race) losses() int {
-	const longestPass = 0.005
+	const longestPass = 1e-3 // seconds
 	if float64(r.Hints.Samples)*r.Hints.GradientSeconds > longestPass {
 		return 0
 	}

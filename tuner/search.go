@@ -70,20 +70,23 @@ func (s *Search) Trials() int {
 	return int(min(float64(budget), size))
 }
 
-// defaultTrials allows few rounds where the model's first guesses are close, and
-// fewer still if runs go on for epochs or have slow gradients.
+// defaultTrials allows few rounds where the model's first guesses are close or runs go on
+// for epochs, and half as many where such runs are also slow.
 func (s *Search) defaultTrials() int {
-	const fewest, slowGradient = 128, 1e-6
-	h, round := s.meter.Hints, roundLength(s.space)
+	const slowEpoch, slowRun = 1e-3, 1e-4 // seconds
+	h := s.meter.Hints
+	rounds, slow := 9, false
 	switch {
 	case h.VarianceReduced || h.SamplesNeeded() > float64(h.Samples) && h.Sampling != objective.SamplingIID:
-		return max(4*round, fewest)
-	case !s.space.wellModelled:
-		return max(9*round, fewest)
-	case h.GradientSeconds < slowGradient:
-		return max(3*round, fewest)
+		rounds, slow = 4, float64(h.Samples)*h.GradientSeconds > slowEpoch
+	case s.space.wellModelled:
+		rounds, slow = 3, h.SamplesNeeded()*h.GradientSeconds > slowRun
 	}
-	return max(3*round/2, fewest/2)
+	trials := max(rounds*roundLength(s.space), 128)
+	if slow {
+		return trials / 2
+	}
+	return trials
 }
 
 // Needs returns how many of the study's first trials must have finished before
