@@ -110,6 +110,29 @@ func TestTheTableRanksAndFits(t *testing.T) {
 	}
 }
 
+func TestTheFiguresAxisFollowsTheTargets(t *testing.T) {
+	for _, c := range []struct {
+		label  string
+		x      []float64
+		change func(*tuner.Answer)
+	}{
+		{"Gap", []float64{0.5, 0.25}, func(*tuner.Answer) {}},
+		{"ε − f*", []float64{1, 0.5}, func(a *tuner.Answer) { a.Excess = 0.5 }},
+		{"ε", []float64{3, 2.5}, func(a *tuner.Answer) { a.MinLoss, a.Gap = 0, 0 }},
+	} {
+		tight, queued := answer("rsgd", 0.5, 20), answer("svrg", 1, 0)
+		queued.State, queued.Epsilon, queued.MinLoss, queued.Gap = "queued", 0, 0, 0
+		c.change(&tight)
+		table, err := New([]tuner.Answer{answer("rsgd", 1, 10), tight, queued})
+		testenv.Check(t, err)
+		for _, got := range table.Charts() {
+			if got.XLabel != c.label || !slices.Equal(got.Series[0].X, c.x) {
+				t.Errorf("the axis is %s at %v, want %s at %v", got.XLabel, got.Series[0].X, c.label, c.x)
+			}
+		}
+	}
+}
+
 // By hand: x = 0..3 and y = 0, 1, 1, 3 have the slope 0.9, residual squares 0.7 and Sxx = 5. t(0.975, 2) is 4.302653.
 func TestTheExponentsInterval(t *testing.T) {
 	var rows []Row
