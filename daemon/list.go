@@ -8,13 +8,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/critbatch/critbatch/internal/report"
 	"github.com/critbatch/critbatch/internal/store"
 )
 
-// A Summary is a study's line in a list. But for Created, its fields are those of its answer.
+// A Summary is a study's line in a list.
 type Summary struct {
 	Study             string    `json:"study"`
 	State             string    `json:"state" enum:"queued,running,done,cancelled,failed"`
+	Status            string    `json:"status" doc:"The state as the pages show it. In place of done: found nothing, some runs miss or ended early, if the study has no answer that holds"`
+	Target            string    `json:"target,omitempty" doc:"In words, such as gap 0.01"`
 	Data              string    `json:"data"`
 	Created           time.Time `json:"created,omitzero"`
 	Trials            int       `json:"trials" doc:"Trials that have finished"`
@@ -28,7 +31,8 @@ type Summary struct {
 
 func summarise(b store.Brief) Summary {
 	return Summary{
-		Study: b.Study, State: b.State, Data: b.Data, Created: b.Created, Error: b.Error,
+		Study: b.Study, State: b.State, Status: report.StatusOf(b.Answer).Words, Target: report.TargetOf(b),
+		Data: b.Data, Created: b.Created, Error: b.Error,
 		Trials: b.Trials, Budget: b.Budget, SecondsLeft: b.SecondsLeft,
 		Epsilon: b.Epsilon, CriticalBatchSize: b.CriticalBatchSize, KneeBatchSize: b.KneeBatchSize,
 	}
@@ -69,7 +73,7 @@ func (l *Local) addRejections(ctx context.Context, page *studyPage) error {
 			page.Studies[i].Error = r.Reason
 		} else if page.Next == 0 {
 			if _, err := l.store.Brief(ctx, r.Study); errors.Is(err, store.ErrNotFound) {
-				page.Studies = slices.Insert(page.Studies, 0, Summary{Study: r.Study, State: store.Failed, Error: r.Reason})
+				page.Studies = slices.Insert(page.Studies, 0, Summary{Study: r.Study, State: store.Failed, Status: store.Failed, Error: r.Reason})
 			}
 		}
 	}

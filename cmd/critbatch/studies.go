@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -88,7 +89,7 @@ func newStudiesCommand() *cobra.Command {
 // printStudies prints a table, and below it the studies' errors.
 func printStudies(cmd *cobra.Command, studies []daemon.Summary) error {
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "study\tstate\ttrials\tepsilon\tcritical batch\tknee\tcreated\tdata")
+	fmt.Fprintln(table, "study\tstate\ttarget\ttrials\tepsilon\tcritical batch\tknee\tcreated\tdata")
 	orDash := func(known bool, format string, values ...any) string {
 		if !known {
 			return "-"
@@ -97,7 +98,8 @@ func printStudies(cmd *cobra.Command, studies []daemon.Summary) error {
 	}
 	for _, s := range studies {
 		fmt.Fprintln(table, strings.Join([]string{
-			oneLine(s.Study), oneLine(s.State), orDash(s.Budget > 0, "%d/%d", s.Trials, s.Budget), orDash(s.Epsilon != 0, "%.5g", s.Epsilon),
+			oneLine(s.Study), oneLine(cmp.Or(s.Status, s.State)), oneLine(cmp.Or(s.Target, "-")),
+			orDash(s.Budget > 0, "%d/%d", s.Trials, s.Budget), orDash(s.Epsilon != 0, "%.5g", s.Epsilon),
 			orDash(s.CriticalBatchSize > 0, "%d", s.CriticalBatchSize), orDash(s.KneeBatchSize > 0, "%.0f", s.KneeBatchSize),
 			orDash(!s.Created.IsZero(), "%s", s.Created.Local().Format("2006-01-02 15:04")), oneLine(s.Data),
 		}, "\t"))

@@ -53,6 +53,11 @@ func (l List) worthRunning(b store.Brief) bool {
 	})
 }
 
+// TargetOf names a study's target as a comparison does. Until the centroid is known, it is the one asked for.
+func TargetOf(b store.Brief) string {
+	return compare.Target{Epsilon: cmp.Or(b.Epsilon, b.Spec.Epsilon), Gap: cmp.Or(b.Gap, b.Spec.Gap), Excess: b.Spec.Excess}.String()
+}
+
 // Title is that of the page.
 func (List) Title() string { return "Studies" }
 

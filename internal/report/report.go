@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -38,7 +39,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"asFlags":    text.AsFlags,
 	"stepFlags":  tuner.StepFlags,
 	"settings":   settings,
-	"status":     statusOf,
+	"status":     StatusOf,
+	"target":     TargetOf,
 	"pathEscape": url.PathEscape,
 	"words":      func(command string) []string { return strings.Split(command, " ") },
 	"rounded":    func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
@@ -71,17 +73,18 @@ func (Failure) Saved() bool { return false }
 // Write writes the page.
 func (f Failure) Write(w io.Writer) error { return templates.ExecuteTemplate(w, "failure.html", f) }
 
-// A status is a study's state in a reader's words, and the class that colours it.
-type status struct{ Words, Class string }
+// A Status is a study's state in a reader's words, and the class that colours it.
+type Status struct{ Words, Class string }
 
-func statusOf(a tuner.Answer) status {
+// StatusOf returns a study's state or, if it is done and has no answer that holds, the reason.
+func StatusOf(a tuner.Answer) Status {
 	switch {
-	case a.State != "done" || a.Holds():
-		return status{a.State, a.State}
+	case a.State != store.Done || a.Holds():
+		return Status{a.State, a.State}
 	case a.EndedEarly():
-		return status{"ended early", "early"}
+		return Status{"ended early", "early"}
 	case a.Best == nil:
-		return status{"found nothing", "doubtful"}
+		return Status{"found nothing", "doubtful"}
 	}
-	return status{"some runs miss", "doubtful"}
+	return Status{"some runs miss", "doubtful"}
 }
