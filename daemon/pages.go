@@ -13,7 +13,7 @@ import (
 	"github.com/critbatch/critbatch/internal/report"
 )
 
-// A page is written only if the browser does not have it yet, which its JSON tells.
+// A page is written only if the browser does not have it yet: the hash of its JSON is its ETag.
 type page interface{ Write(io.Writer) error }
 
 func (d *daemon) addPages(mux *http.ServeMux, p policy) {
@@ -95,7 +95,7 @@ func writeFailure(w http.ResponseWriter, r *http.Request, status int, reason str
 		return
 	}
 	f := report.Failure{Title: http.StatusText(status), Reason: strings.ToUpper(reason[:1]) + strings.ReplaceAll(reason[1:], "`", "") + "."}
-	if status == http.StatusNotFound || status >= http.StatusInternalServerError { // These may pass.
+	if status == http.StatusNotFound || status >= http.StatusInternalServerError { // These may be temporary.
 		f.URL = urlOf(r)
 	}
 	_ = writePage(w, r, status, f) // It holds nothing that could fail.

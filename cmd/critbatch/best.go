@@ -52,9 +52,11 @@ func (o answerOutput) printAnswer(cmd *cobra.Command, answer tuner.Answer) error
 	case err != nil:
 		return err
 	case answer.State == store.Failed:
-		return fmt.Errorf("study %s failed: %s", answer.Study, answer.Error)
+		return errFailed(answer)
 	case answer.State == store.Done && answer.Best == nil:
 		return fmt.Errorf("no configuration of study %s reached the target: the answer's notes say what to change", answer.Study)
 	}
 	return nil
 }
+
+func errFailed(a tuner.Answer) error { return fmt.Errorf("study %s failed: %s", a.Study, a.Error) }

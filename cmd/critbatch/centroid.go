@@ -23,7 +23,6 @@ says so and exits with status 1.`,
   critbatch centroid eeg.mat --var data.covs --shrink 0.01 -o mean.csv
   critbatch centroid sub-*/*_relmat.csv -o mean.csv
   critbatch centroid embedding.csv --manifold poincare --json`,
-		Args: dataArgs,
 	}
 	var options dataset.Options
 	path := cmd.Flags().StringP("output", "o", "", "write the centroid to this .npy or .csv file")

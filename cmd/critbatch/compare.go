@@ -42,7 +42,7 @@ A STUDY may be a pattern, such as 'paper-*'.`,
 	return cmd
 }
 
-// matchStudies replaces each pattern by the studies that it matches. No name holds its characters.
+// matchStudies replaces each pattern by the studies that it matches. A name cannot contain *, ? or [.
 func matchStudies(ctx context.Context, service daemon.Service, patterns []string) (names []string, err error) {
 	studies := sync.OnceValues(func() ([]daemon.Summary, error) { return service.Studies(ctx) })
 	for _, pattern := range patterns {
@@ -72,7 +72,7 @@ func matchStudies(ctx context.Context, service daemon.Service, patterns []string
 
 // tuneEach runs the studies of a comparison in turn, and prints their table.
 func tuneEach(cmd *cobra.Command, specs []tuner.Spec, problem objective.Solved, set *dataset.Set, db string, workers int, out answerOutput) (err error) {
-	for _, spec := range specs { // A bad target must not wait for the studies before it.
+	for _, spec := range specs { // Refuse a bad target before any study runs.
 		if _, err := spec.Experiment(problem); err != nil {
 			return err
 		}
@@ -99,9 +99,10 @@ func (o answerOutput) printTable(cmd *cobra.Command, answers []tuner.Answer) err
 	for _, target := range table.Targets {
 		missed := target.Winner == ""
 		for _, r := range target.Rows {
-			if missed = missed && r.State == store.Done; r.State == store.Failed {
-				return fmt.Errorf("study %s failed: %s", r.Study, r.Error)
+			if r.State == store.Failed {
+				return errFailed(r.Answer)
 			}
+			missed = missed && r.State == store.Done
 		}
 		if missed {
 			return fmt.Errorf("no study reached %s: `critbatch best %s` says what to change", target, target.Rows[0].Study)

@@ -35,15 +35,13 @@ image behind each.`,
 		if err != nil {
 			return err
 		}
-		defer limitCores(*workers)()
-		bar := newProgress()
-		set, images, err := dataset.Describe(cmd.Context(), args, options, bar.Update)
-		bar.Close()
+		var images []string
+		set, err := readSet(cmd, *workers, func(p dataset.Progress) (set *dataset.Set, err error) {
+			set, images, err = dataset.Describe(cmd.Context(), args, options, p)
+			return set, err
+		})
 		if err != nil {
 			return err
-		}
-		for _, text := range set.Notes {
-			note(cmd, text)
 		}
 		if output != nil {
 			if err := output.WriteSet(set); err != nil {

@@ -12,7 +12,7 @@ func newExportCommand() *cobra.Command {
 		Use:   "export [STUDY]",
 		Short: "Write a study's trials as CSV, JSON or an Optuna journal",
 		Long: `Write the trials of STUDY, or of the study last submitted, to standard output. Their
-figures come from the seeds that did the choosing: quote those of "critbatch best".`,
+figures come from the seeds that chose the answer: quote those of "critbatch best".`,
 		Example: `  critbatch export > trials.csv
   critbatch export demo --format optuna > demo.log`,
 		Args: cobra.MaximumNArgs(1),

@@ -38,7 +38,7 @@ func (f *figure) setPath(path string) error {
 
 func (f *figure) setSize(size string) error {
 	width, height, _ := strings.Cut(strings.ToLower(size), "x")
-	f.page.Width, _ = strconv.ParseFloat(width, 64) // What is no number is out of range.
+	f.page.Width, _ = strconv.ParseFloat(width, 64) // A parse error gives 0, which is refused below.
 	f.page.Height, _ = strconv.ParseFloat(height, 64)
 	if w, h := f.page.Width, f.page.Height; !(min(w, h) >= 1 && max(w, h) <= 30) {
 		return errors.New("give a width and a height of 1 to 30 inches, such as 6.5x3")

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/critbatch/critbatch/internal/compare"
+	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -47,7 +48,7 @@ func configFlags(cmd *cobra.Command, s *tuner.Spec) {
 	}
 }
 
-func flagName(p objective.Param) string { return strings.ReplaceAll(tuner.Key(p), "_", "-") }
+func flagName(p objective.Param) string { return strings.TrimPrefix(text.Flag(tuner.Key(p)), "--") }
 
 // methodFlags choose the variant of Riemannian SGD, and its seed.
 func methodFlags(cmd *cobra.Command, s *tuner.Spec) {
@@ -104,7 +105,7 @@ func complete(cmd *cobra.Command, flag string, choices ...string) {
 
 const variableAnnotation = "variable"
 
-// fromEnvironment lets CRITBATCH_NAME stand in for each named flag that is not given.
+// fromEnvironment reads CRITBATCH_NAME for each named flag that is not given.
 func fromEnvironment(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
 		flag, variable := cmd.Flags().Lookup(name), "CRITBATCH_"+strings.ToUpper(name)

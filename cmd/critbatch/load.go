@@ -11,14 +11,6 @@ import (
 	"github.com/critbatch/critbatch/objective/dataset"
 )
 
-// optional returns a command's one argument, or "" if it was left out.
-func optional(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
-}
-
 // dataFlags say how to read DATA.
 func dataFlags(cmd *cobra.Command, o *dataset.Options) {
 	f := cmd.Flags()
@@ -31,15 +23,17 @@ func dataFlags(cmd *cobra.Command, o *dataset.Options) {
 	f.Var(positive(&o.Shrink), "shrink", "move each matrix this share of the way to a multiple of the identity")
 }
 
-// dataArgs checks the arguments of a command that takes DATA.
-var dataArgs = cobra.ArbitraryArgs
-
-// loadData reads DATA, and tells the user how it was read.
+// loadData reads DATA.
 func loadData(cmd *cobra.Command, paths []string, o dataset.Options, workers int) (*dataset.Set, error) {
 	limitGarbage()
+	return readSet(cmd, workers, func(p dataset.Progress) (*dataset.Set, error) { return dataset.LoadAll(cmd.Context(), paths, o, p) })
+}
+
+// readSet calls read with a progress bar, and tells the user how the set was read.
+func readSet(cmd *cobra.Command, workers int, read func(dataset.Progress) (*dataset.Set, error)) (*dataset.Set, error) {
 	defer limitCores(workers)()
 	bar := newProgress()
-	set, err := dataset.LoadAll(cmd.Context(), paths, o, bar.Update)
+	set, err := read(bar.Update)
 	bar.Close()
 	if err != nil {
 		return nil, err

@@ -29,21 +29,21 @@ func execute() int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	// Cobra checks the command line before this hook, and has no type for those errors.
-	understood := false
+	parsed := false
 	root := newRootCommand()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), flagsFromEnvironment(cmd))
-		understood = err == nil
+		parsed = err == nil
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return 0
-	case !understood:
+	case !parsed:
 		fmt.Fprintf(os.Stderr, "critbatch: %s (see '%s --help')\n", oneLine(err.Error()), cmd.CommandPath())
 		return exitBadInput
-	case err == context.Canceled: //nolint:errorlint // A wrapped one has more to say.
+	case err == context.Canceled: //nolint:errorlint // A wrapped one has its own message.
 		fmt.Fprintln(os.Stderr, "critbatch: interrupted")
 		return exitFailed
 	}

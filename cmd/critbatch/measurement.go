@@ -78,7 +78,8 @@ func (m *measurement) prepare(cmd *cobra.Command, paths []string) (sweep.Plan, e
 		if err != nil {
 			return sweep.Plan{}, err
 		}
-		if plan.Epsilons = append(plan.Epsilons, e.Epsilon); e.Method.Start == objective.StartSample && s.Start == "" {
+		plan.Epsilons = append(plan.Epsilons, e.Epsilon)
+		if e.Method.Start == objective.StartSample && s.Start == "" {
 			plan.Method.Start = objective.StartSample
 			note(cmd, tuner.FromSample)
 		}

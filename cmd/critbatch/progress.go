@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 )
 
-// progress draws a bar on stderr, if that is a terminal and the work lasts a moment.
+// progress draws a bar on stderr, if that is a terminal and the work takes over 200 ms.
 // It is safe for concurrent use.
 type progress struct {
 	mu      sync.Mutex
@@ -25,7 +25,7 @@ func newProgress() *progress {
 	return &progress{out: os.Stderr, visible: stderrIsTerminal(), start: time.Now()}
 }
 
-// Update shows that done of total are behind us. A total below 1 means that it is unknown.
+// Update shows that done of total are finished. A total below 1 means that it is unknown.
 func (p *progress) Update(stage string, done, total int64) {
 	if !p.visible || time.Since(p.start) < 200*time.Millisecond {
 		return
@@ -58,7 +58,7 @@ func (p *progress) Describe(text string) {
 	}
 }
 
-// Close takes the bar off the screen. A later Update brings a new one.
+// Close erases the bar. A later Update draws a new one.
 func (p *progress) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

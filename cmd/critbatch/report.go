@@ -26,11 +26,10 @@ give their comparison. The file loads nothing and runs no script.`,
 		Example: `  critbatch report -o report.html
   critbatch report demo > demo.html
   critbatch report 'demo*' -o methods.html`,
-		Args: cobra.ArbitraryArgs,
 	}
 	path := cmd.Flags().StringP("output", "o", "", "write to this .html file, not to standard output")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		// A slip of the hand must not replace the store or the data.
+		// A mistyped -o must not overwrite the store or the data.
 		if ext := strings.ToLower(filepath.Ext(*path)); *path != "" && ext != ".html" && ext != ".htm" {
 			return invalid.Errorf("a report is HTML: give -o a name that ends in .html, not %q", *path)
 		}
@@ -57,7 +56,7 @@ give their comparison. The file loads nothing and runs no script.`,
 	return cmd
 }
 
-// answersOf returns those of the studies that the patterns match, or that of the study last submitted.
+// answersOf returns the answers of the studies that the patterns match, or of the study last submitted.
 func answersOf(ctx context.Context, service daemon.Service, patterns []string) ([]tuner.Answer, error) {
 	if len(patterns) == 0 {
 		answer, err := service.Answer(ctx, "")

@@ -36,7 +36,8 @@ files or of images, or - for standard input. Without it, commands use a built-in
 		newCancelCommand(), newDeleteCommand(), newHealthCommand())
 	root.AddCommand(newVersionCommand())
 	for _, cmd := range root.Commands() {
-		if takesFiles := strings.Contains(cmd.Use, "DATA") || strings.Contains(cmd.Use, "IMAGES"); !takesFiles && cmd.ValidArgsFunction == nil {
+		takesFiles := strings.Contains(cmd.Use, "DATA") || strings.Contains(cmd.Use, "IMAGES")
+		if !takesFiles && cmd.ValidArgsFunction == nil {
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
 	}

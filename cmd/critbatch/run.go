@@ -43,7 +43,6 @@ centroid (0.5 for inverse), and --batch is large enough for that step size.`,
   critbatch run covariances.npy --batch 1 --schedule diminishing1 --alpha 0.25 --stop first-hit
   critbatch run covariances.npy --optimizer svrg --batch 8 --steps 20 --runs 100 --csv
   critbatch run --batch 32 --alpha 0.05 --trace trace.csv`,
-		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	targetFlags(cmd, &m.spec)
@@ -110,7 +109,7 @@ func (r runResult) WriteText(w io.Writer) error {
 	return r.Theory.WriteText(w)
 }
 
-// measureSingle turns a spinner while it waits, since a run cannot know how far it has to go.
+// measureSingle shows a spinner, since the length of a run is not known in advance.
 func measureSingle(cmd *cobra.Command, plan sweep.Plan, steps int) (sweep.Single, error) {
 	bar, done := newProgress(), make(chan struct{})
 	var spinner sync.WaitGroup

@@ -39,7 +39,7 @@ With a token, every request needs it, but for /healthz, /readyz and /metrics.`,
 		defer signal.Stop(reload)
 		o := daemon.Options{Reload: reload, Token: os.Getenv(tokenVariable), Workers: *workers, Version: version(), Log: newLogger(os.Stderr)}
 		if stderrIsTerminal() {
-			o.Log = newLogger(inWords())
+			o.Log = newLogger(consoleLog())
 		}
 		if o.Config, err = daemon.LoadConfig(*config); err != nil {
 			return err
@@ -87,8 +87,8 @@ func newLogger(out io.Writer) zerolog.Logger {
 	return zerolog.New(out).Level(zerolog.InfoLevel).With().Timestamp().Logger()
 }
 
-// inWords turns a log's JSON lines into text on stderr.
-func inWords() io.Writer {
+// consoleLog turns a log's JSON lines into text on stderr.
+func consoleLog() io.Writer {
 	return zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: !stderrIsTerminal()}
 }
 

@@ -48,7 +48,15 @@ func runWithService(cmd *cobra.Command, open func(context.Context, string) (*dae
 	}
 }
 
-// completeStudies offers nothing on an error: a prompt has no room for one.
+// optional returns a command's one argument, or "" if it was left out.
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// completeStudies offers nothing on an error: a shell would not show it.
 func completeStudies(withService func(context.Context, func(daemon.Service) error) error) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)

@@ -22,11 +22,10 @@ import (
 func newSubmitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "submit [DATA...]",
-		Short: "Hand a study to a daemon",
+		Short: "Submit a study to a daemon",
 		Long: `Queue a study, and return without waiting for it. It takes the flags of tune.
 Submitting the same study again resumes it, and a larger --trials extends it.`,
 		Example: "  critbatch submit covariances.npy --study eeg --server http://127.0.0.1:8642",
-		Args:    dataArgs,
 	}
 	var plan compare.Plan
 	studyFlags(cmd, &plan)

@@ -30,7 +30,6 @@ the cheapest; under --stop first-hit, 32 times.`,
 		Example: `  critbatch sweep covariances.npy --plot sweep.svg
   critbatch sweep --schedule constant --alpha 0.5 --batch 32:256 --csv
   critbatch sweep kylberg.npy --preset paper --epsilon 0.5,0.25 --plot figures.png`,
-		Args: dataArgs,
 	}
 	f := cmd.Flags()
 	targetListFlags(cmd, &m.targets)

@@ -38,7 +38,6 @@ unless --workers is given.`,
   critbatch tune covariances.npy --schedule constant --alpha 0.5 --batch 16:512
   critbatch tune covariances.npy --gap 0.1,0.01,1e-8 --optimizer rsgd,svrg --plot methods.pdf
   critbatch tune --epsilon 0.35 --batch 8:1024 --alpha 1e-3:1 -- python train.py --lr {alpha} --batch {batch_size} --seed {seed}`,
-		Args: dataArgs,
 	}
 	var plan compare.Plan
 	studyFlags(cmd, &plan)
@@ -118,7 +117,7 @@ func tune(ctx context.Context, request runner.Request, set *dataset.Set, db stri
 }
 
 func runStudy(ctx context.Context, s *store.Store, study store.Study, request runner.Request, workers int) error {
-	log := newLogger(inWords()).Level(zerolog.WarnLevel)
+	log := newLogger(consoleLog()).Level(zerolog.WarnLevel)
 	worker, err := s.Join(ctx, func(err error) { log.Error().Err(err).Msg("the database is failing; will try again") })
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func readHierarchy(path string) (h hierarchy, err error) {
 			return h, fmt.Errorf("%s:%d: want two names, a node and its ancestor", path, i+1)
 		}
 	}
-	// A pair teaches nothing if its node is related to all others.
+	// A node that is related to all others has no negative samples.
 	h.pairs = slices.DeleteFunc(h.pairs, func(p [2]int) bool { return len(h.ancestors[p[0]]) == len(h.names)-1 })
 	if len(h.pairs) == 0 {
 		return h, fmt.Errorf("%s has no pairs to learn from", path)

@@ -55,13 +55,13 @@ func run() error {
 }
 
 func train(e *embedding, rng *rand.Rand) {
-	// Every run is judged on the same samples, after each 4% more steps.
-	judges, judgeRNG := make([][]int, 500), rand.New(rand.NewPCG(0, 0))
-	for i := range judges {
-		judges[i] = e.sample(nil, *negatives, judgeRNG)
+	// Every run is evaluated on the same samples, after each 4% more steps.
+	validation, validationRNG := make([][]int, 500), rand.New(rand.NewPCG(0, 0))
+	for i := range validation {
+		validation[i] = e.sample(nil, *negatives, validationRNG)
 	}
 	var nodes []int
-	for step, report := 1, len(judges) / *batch; step**batch <= *epochs*len(e.pairs); step++ {
+	for step, report := 1, len(validation) / *batch; step**batch <= *epochs*len(e.pairs); step++ {
 		for range *batch {
 			nodes = e.sample(nodes[:0], *negatives, rng)
 			e.addGradient(nodes)
@@ -73,11 +73,11 @@ func train(e *embedding, rng *rand.Rand) {
 		e.descend(stepSize / float64(*batch))
 		if step >= report {
 			var sum float64
-			for _, judge := range judges {
-				sum += e.loss(judge)
+			for _, sample := range validation {
+				sum += e.loss(sample)
 			}
-			fmt.Printf("step=%d loss=%.5f\n", step, sum/float64(len(judges)))
-			report = step + max(step/25, len(judges) / *batch)
+			fmt.Printf("step=%d loss=%.5f\n", step, sum/float64(len(validation)))
+			report = step + max(step/25, len(validation) / *batch)
 		}
 	}
 }

@@ -40,11 +40,13 @@ func finishAxis(a *plot.Axis, log, whole bool) {
 	case a.Max-a.Min < 1e-9*size:
 		a.Min, a.Max = a.Min-size/2, a.Max+size
 	}
-	if a.Tick.Marker = plot.TickerFunc(linearTicks); log {
+	a.Tick.Marker = plot.TickerFunc(linearTicks)
+	if log {
 		a.Scale, a.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 	}
 	if whole {
-		if a.Min, a.Max = math.Floor(a.Min), math.Ceil(a.Max); log {
+		a.Min, a.Max = math.Floor(a.Min), math.Ceil(a.Max)
+		if log {
 			a.Min, a.Max = max(a.Min, 1), max(a.Max, 2)
 		}
 		a.Tick.Marker = onlyWhole(a.Tick.Marker)

@@ -18,9 +18,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-const (
-	margin = vg.Length(10)
-)
+const margin = vg.Length(10)
 
 // A Chart is one panel of a figure.
 type Chart struct {
@@ -45,7 +43,7 @@ func Write(w io.Writer, page Page, columns int, charts ...Chart) error {
 	}
 	canvas.Scale(scale, scale)
 	area := draw.NewCanvas(canvas, size.X/vg.Length(scale), size.Y/vg.Length(scale))
-	area.SetColor(paper)
+	area.SetColor(background)
 	area.Fill(area.Path())
 	key := newLegend(charts, area.Size().X)
 	drawPanels(draw.Crop(area, 0, 0, key.height(), 0), rows, columns, charts)
@@ -73,8 +71,8 @@ func drawPanels(c draw.Canvas, rows, columns int, charts []Chart) {
 	}
 }
 
-// drawLabels centres the title and the axes' labels on the data. Left to itself,
-// a plot misjudges where a logarithmic axis has its label, and pads the panel for it.
+// drawLabels centres the title and the axes' labels on the data. plot.Plot
+// misplaces the label of a logarithmic axis, and pads the panel for it.
 func (c Chart) drawLabels(p *plot.Plot, tile draw.Canvas) {
 	data := p.DataCanvas(tile)
 	centre, upright := data.Center(), p.Y.Label.TextStyle

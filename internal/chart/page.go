@@ -13,9 +13,9 @@ import (
 
 const printDPI = 300
 
-// The sizes of a panel: alone in its column, among many rows, and the least at which its text fits.
+// The sizes of a panel: in one or two rows, in more, and the least at which its text fits.
 var (
-	roomyPanel    = vg.Point{X: 4.6 * vg.Inch, Y: 3.2 * vg.Inch}
+	defaultPanel  = vg.Point{X: 4.6 * vg.Inch, Y: 3.2 * vg.Inch}
 	stackedPanel  = vg.Point{X: 3.6 * vg.Inch, Y: 2 * vg.Inch}
 	smallestPanel = vg.Point{X: 2.4 * vg.Inch, Y: 1.7 * vg.Inch}
 )
@@ -43,7 +43,7 @@ func (p Page) layout(rows, columns int, legendHeight func(width vg.Length) vg.Le
 	case rows > 2:
 		return figure(stackedPanel), 1
 	}
-	return figure(roomyPanel), 1
+	return figure(defaultPanel), 1
 }
 
 func (p Page) canvas(size vg.Point, scale float64) (vg.CanvasWriterTo, error) {

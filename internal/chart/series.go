@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/critbatch/critbatch/objective"
 )
 
 // A Series is a line through the points (X[i], Y[i]).
@@ -28,6 +30,24 @@ type Series struct {
 	Markers  bool // a dot on each point; a lone point always has one
 	Rings    bool // circle the points instead of joining them
 	Diamonds bool // like Rings, in a shape that fits round a ring
+}
+
+// A Quantity is what a chart shows of a measured point. It is proportional to the point's cost.
+type Quantity func(objective.Point) float64
+
+// Steps is the [Quantity] K.
+func Steps(p objective.Point) float64 { return p.Steps }
+
+// Cost is the [Quantity] SFO.
+func Cost(p objective.Point) float64 { return p.SFO }
+
+// Add appends a quantity of each point at its batch size, with the point's interval as the band.
+func (s *Series) Add(q Quantity, points ...objective.Point) {
+	for _, p := range points {
+		y := q(p)
+		s.X, s.Y = append(s.X, float64(p.BatchSize)), append(s.Y, y)
+		s.Low, s.High = append(s.Low, y*(p.SFOCI[0]/p.SFO)), append(s.High, y*(p.SFOCI[1]/p.SFO))
+	}
 }
 
 // strokes returns the line and the glyphs of the series, through the given points.
@@ -57,7 +77,7 @@ func (s Series) strokes(points plotter.XYs, st style) []plot.Plotter {
 // band returns the shaded area between Low and High, if there is one.
 func (s Series) band(c Chart) []plot.Plotter {
 	low, high := c.points(s.X, s.Low), c.points(s.X, s.High)
-	if len(low) == 0 || len(high) == 0 {
+	if s.Rings || s.Diamonds || len(low) == 0 || len(high) == 0 || slices.Equal(low, high) {
 		return nil
 	}
 	slices.Reverse(high)

@@ -19,9 +19,9 @@ type style struct {
 }
 
 var (
-	paper    = color.White
-	gridGrey = color.Gray{Y: 0xe0}
-	neutral  = style{rgb(0x444444), 1, draw.CircleGlyph{}}
+	background = color.White
+	gridGrey   = color.Gray{Y: 0xe0}
+	neutral    = style{rgb(0x444444), 1, draw.CircleGlyph{}}
 
 	// These are Okabe and Ito's colours, which stay apart under colour blindness; the
 	// markers do so in greyscale. Until its first decay diminishing2 is constant, which

@@ -3,7 +3,6 @@ package chart
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -20,54 +19,30 @@ const mostMarkers = 48
 func WriteSweep(w io.Writer, page Page, result sweep.Result) error {
 	var charts []Chart
 	for _, curves := range result.Curves() {
-		for _, s := range []scale{stepScale, costScale} {
-			c := sweepChart(curves, s)
-			c.Title = fmt.Sprintf("ε = %.6g (gap %.3g)", curves[0].Epsilon, curves[0].Epsilon/result.MinLoss-1)
-			charts = append(charts, c)
-		}
+		title := fmt.Sprintf("ε = %.6g (gap %.3g)", curves[0].Epsilon, curves[0].Epsilon/result.MinLoss-1)
+		charts = append(charts, sweepChart(curves, Steps, title, "Steps K"), sweepChart(curves, Cost, title, "SFO complexity"))
 	}
 	return Write(w, page, 2, charts...)
 }
 
-// A scale is what a panel shows of a point: its cost, times a factor.
-type scale struct {
-	label  string
-	factor func(objective.Point) float64
-}
-
-var (
-	stepScale = scale{"Steps K", func(p objective.Point) float64 { return p.Steps / p.SFO }}
-	costScale = scale{"SFO complexity", func(objective.Point) float64 { return 1 }}
-)
-
 // sweepChart draws one target.
-func sweepChart(curves []sweep.Curve, s scale) Chart {
-	c := Chart{XLabel: "Batch size b", YLabel: s.label, LogX: true, LogY: true, WholeX: true, WholeY: true}
+func sweepChart(curves []sweep.Curve, q Quantity, title, label string) Chart {
+	c := Chart{Title: title, XLabel: "Batch size b", YLabel: label, LogX: true, LogY: true, WholeX: true, WholeY: true}
 	for _, curve := range curves {
-		c.Series = append(c.Series, s.series(Series{Name: curve.Schedule, Markers: len(curve.Holding) <= mostMarkers}, curve.Holding...))
+		line := Series{Name: curve.Schedule, Markers: len(curve.Holding) <= mostMarkers}
+		line.Add(q, curve.Holding...)
+		c.Series = append(c.Series, line)
 		if critical := curve.Critical; critical != nil {
-			ring := s.series(Series{Name: curve.Schedule, Role: "critical batch size", Rings: true}, critical.Point.Point)
-			ring.Low, ring.High = nil, nil
-			c.Series = append(c.Series, s.fitSeries(critical.Theory), ring)
+			ring := Series{Name: curve.Schedule, Role: "critical batch size", Rings: true}
+			ring.Add(q, critical.Point.Point)
+			c.Series = append(c.Series, fitSeries(critical.Theory, q), ring)
 		}
 	}
 	return c
 }
 
-func (s scale) series(series Series, points ...objective.Point) Series {
-	spread := slices.ContainsFunc(points, func(p objective.Point) bool { return p.SFOCI[1] > p.SFO })
-	for _, p := range points {
-		factor := s.factor(p)
-		series.X, series.Y = append(series.X, float64(p.BatchSize)), append(series.Y, factor*p.SFO)
-		if spread {
-			series.Low, series.High = append(series.Low, factor*p.SFOCI[0]), append(series.High, factor*p.SFOCI[1])
-		}
-	}
-	return series
-}
-
 // fitSeries is empty unless the curve fits.
-func (s scale) fitSeries(fit theory.Fit) Series {
+func fitSeries(fit theory.Fit, q Quantity) Series {
 	if !fit.Good {
 		return Series{}
 	}
@@ -78,7 +53,7 @@ func (s scale) fitSeries(fit theory.Fit) Series {
 	series.X[0], series.X[99] = fit.BatchSizes[0], fit.BatchSizes[1] // exactly, as the ends set the axis
 	for _, b := range series.X {
 		p := objective.Point{Steps: fit.Steps(b), SFO: fit.Steps(b) * b} // The theorem is about RSGD.
-		series.Y = append(series.Y, s.factor(p)*p.SFO)
+		series.Y = append(series.Y, q(p))
 	}
 	return series
 }

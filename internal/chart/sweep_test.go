@@ -22,7 +22,7 @@ func TestSweepDrawsWhatHasAKAndOnlyAGoodFit(t *testing.T) {
 		Point:  sweep.Point{Point: curve.Points[1]},
 		Theory: theory.Fit{Curve: theory.Curve{KInf: 5, B0: 1}, BatchSizes: [2]float64{2, 4}},
 	}
-	costs := sweepChart([]sweep.Curve{curve}, costScale).Series
+	costs := sweepChart([]sweep.Curve{curve}, Cost, "", "").Series
 	measured, fit, ring := costs[0], costs[1], costs[2]
 	if !slices.Equal(measured.Y, []float64{20, 24}) || !slices.Equal(measured.Low, []float64{16, 20}) || !slices.Equal(ring.Y, []float64{20}) {
 		t.Errorf("measured %+v, ring %+v", measured, ring)
@@ -32,7 +32,7 @@ func TestSweepDrawsWhatHasAKAndOnlyAGoodFit(t *testing.T) {
 	}
 
 	curve.Critical.Theory.Good = true
-	if fit = sweepChart([]sweep.Curve{curve}, stepScale).Series[1]; len(fit.Y) == 0 || fit.Y[0] != 10 {
+	if fit = sweepChart([]sweep.Curve{curve}, Steps, "", "").Series[1]; len(fit.Y) == 0 || fit.Y[0] != 10 {
 		t.Errorf("the fitted curve is %v, want it to start at 5 * 2/(2-1)", fit.Y)
 	}
 }

@@ -19,7 +19,7 @@ import (
 // An Advice is a few sentences, and the command that follows them.
 type Advice struct{ Text, Command string }
 
-// NextStep says what has happened to a study that has not run its course, and how to go on.
+// NextStep says what has happened to a study that is unfinished or was ended early, and how to continue.
 func (p Page) NextStep() *Advice {
 	resume := p.command(p.Study, p.Budget)
 	switch {
@@ -32,7 +32,7 @@ func (p Page) NextStep() *Advice {
 		p.Spec.Within = 0
 		return &Advice{"This study was ended early, because another method is far cheaper. To measure it all the same, as a new study, run this" + p.where(), p.command("", p.Spec.Trials)}
 	case p.State == store.Queued && p.submits():
-		return &Advice{"This study is queued. The daemon starts it by itself, once there is memory for it and the studies that it is compared with have had their turn. To drop it instead:",
+		return &Advice{"This study is queued. The daemon starts it by itself, once there is memory for it and the studies that it is compared with have run. To drop it instead:",
 			shellescape.QuoteCommand([]string{"critbatch", "cancel", p.Study, "--server", p.URL})}
 	case p.State == store.Queued:
 		return &Advice{"This study is queued: nothing is running it yet. To start it yourself, run this" + p.where(), resume}
@@ -104,7 +104,8 @@ func (p Page) command(name string, trials int) string {
 	if p.Source != nil {
 		spec.Options = p.Source.Options
 	}
-	if words = append(words, flags(spec)...); trials > 0 {
+	words = append(words, flags(spec)...)
+	if trials > 0 {
 		words = append(words, "--trials", strconv.Itoa(trials))
 	}
 	if p.submits() {

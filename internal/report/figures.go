@@ -70,28 +70,21 @@ func WriteFrontier(w io.Writer, page chart.Page, a tuner.Answer) error {
 	return chart.Write(w, page, 2, stepsChart(a), costChart(a))
 }
 
-func costChart(a tuner.Answer) chart.Chart {
-	return frontierChart(a, costLabel, func(objective.Point) float64 { return 1 })
-}
+func costChart(a tuner.Answer) chart.Chart { return frontierChart(a, costLabel, chart.Cost) }
 
-func stepsChart(a tuner.Answer) chart.Chart {
-	return frontierChart(a, "steps", func(p objective.Point) float64 { return p.Steps / p.SFO })
-}
+func stepsChart(a tuner.Answer) chart.Chart { return frontierChart(a, "steps", chart.Steps) }
 
-// frontierChart plots the frontier's cost, times scale, against batch size.
-func frontierChart(a tuner.Answer, label string, scale func(objective.Point) float64) chart.Chart {
+// frontierChart plots a quantity of the frontier against batch size.
+func frontierChart(a tuner.Answer, label string, q chart.Quantity) chart.Chart {
 	c := chart.Chart{XLabel: "batch size", YLabel: label, LogX: true, LogY: true, WholeX: true, WholeY: true}
-	add := func(s *chart.Series, p objective.Point) {
-		s.X, s.Y = append(s.X, float64(p.BatchSize)), append(s.Y, scale(p)*p.SFO)
-		s.Low, s.High = append(s.Low, scale(p)*p.SFOCI[0]), append(s.High, scale(p)*p.SFOCI[1])
-	}
 	best, knee := chart.Series{Role: "best", Rings: true}, chart.Series{Role: "knee", Diamonds: true}
 	for _, r := range rows(a) {
-		if add(seriesNamed(&c, r.Schedule), r.Point); r.IsBest {
-			add(&best, r.Point)
+		seriesNamed(&c, r.Schedule).Add(q, r.Point)
+		if r.IsBest {
+			best.Add(q, r.Point)
 		}
 		if r.IsKnee {
-			add(&knee, r.Point)
+			knee.Add(q, r.Point)
 		}
 	}
 	if len(c.Series) > 0 {

@@ -32,7 +32,8 @@ func LoadList(ctx context.Context, s *store.Store, before int) (l List, err erro
 	if l.Studies, err = s.Briefs(ctx, cmp.Or(before, math.MaxInt), ListLength+1); err != nil {
 		return l, err
 	}
-	if slices.Reverse(l.Studies); len(l.Studies) > ListLength {
+	slices.Reverse(l.Studies)
+	if len(l.Studies) > ListLength {
 		l.Studies, l.Older = l.Studies[:ListLength], l.Studies[ListLength-1].Position
 	}
 	if before > 0 {
@@ -45,7 +46,7 @@ func LoadList(ctx context.Context, s *store.Store, before int) (l List, err erro
 	return l, err
 }
 
-// worthRunning reports whether an answer holds, and no other to the same question costs under half as much.
+// worthRunning reports whether an answer holds, and no other for the same data and target costs under half as much.
 func (l List) worthRunning(b store.Brief) bool {
 	return b.Holds() && !slices.ContainsFunc(l.Studies, func(other store.Brief) bool {
 		return other.Holds() && other.Epsilon == b.Epsilon && compare.Group(other.Answer) == compare.Group(b.Answer) &&

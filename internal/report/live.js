@@ -71,7 +71,7 @@ async function follow() {
     away.hidden = [200, 304, 404].includes(status);
     if (away.hidden) answered = new Date();
     const trouble =
-      { 401: "The daemon wants its token again: reload this page.", 503: "The daemon cannot read its database. Trying again." }[status] ??
+      { 401: "The daemon needs its token again: reload this page.", 503: "The daemon cannot read its database. Trying again." }[status] ??
       "The daemon is not answering. Trying again.";
     const words = away.hidden ? "" : `${trouble} This page is from ${answered.toLocaleTimeString()}.`;
     if (away.textContent !== words) away.textContent = words;

@@ -67,7 +67,7 @@ type Failure struct {
 	Title, Reason string
 }
 
-// Saved is false even for a failure that will not pass, and so is not live.
+// Saved is false even for a permanent failure, whose page is not live.
 func (Failure) Saved() bool { return false }
 
 // Write writes the page.

@@ -34,7 +34,7 @@ const defaultSizes = 32
 type Plan struct {
 	Problem *objective.Centroid
 	// Method's MaxSteps is, if zero, replaced by a limit that follows the cost of
-	// the cheapest batch size, so that hopeless ones are given up early.
+	// the cheapest batch size, so that far more expensive ones are given up early.
 	Method objective.Method
 	Rule   objective.Rule
 	// Epsilons are the targets, as [objective.Target.Loss] returns them.

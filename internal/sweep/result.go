@@ -65,7 +65,8 @@ func (r Result) Curves() [][]Curve {
 func (r Result) curve(points []Point) Curve {
 	curve := Curve{Epsilon: points[0].Epsilon, Schedule: points[0].Schedule}
 	for _, p := range points {
-		if curve.Points = append(curve.Points, p.Point); r.criterion.Holds(p.Point) {
+		curve.Points = append(curve.Points, p.Point)
+		if r.criterion.Holds(p.Point) {
 			curve.Holding = append(curve.Holding, p.Point)
 		}
 	}
@@ -77,7 +78,7 @@ func (r Result) curve(points []Point) Curve {
 	return curve
 }
 
-// chunkBy splits points into stretches with the same key.
+// chunkBy splits points into consecutive groups with the same key.
 func chunkBy[K comparable](points []Point, key func(Point) K) [][]Point {
 	var chunks [][]Point
 	for start, i := 0, 1; i <= len(points); i++ {

@@ -13,10 +13,10 @@ import (
 	"github.com/critbatch/critbatch/objective"
 )
 
-// mostSingleRuns gives a lone point's cost an interval of about ±5%.
+// mostSingleRuns gives a single point's cost an interval of about ±5%.
 const mostSingleRuns = 1024
 
-// A Single is a lone point.
+// A Single is the measurement of one configuration.
 type Single struct {
 	Point
 	objective.Rule
@@ -105,7 +105,8 @@ func (p Plan) findSteps(ctx context.Context, m stats.Meter, c objective.Config) 
 			return m.Miss(ctx, series)
 		}
 	}
-	if effort.Runs = p.runs(m, pilot, []int{c.BatchSize}, mostSingleRuns); effort.Persist {
+	effort.Runs = p.runs(m, pilot, []int{c.BatchSize}, mostSingleRuns)
+	if effort.Persist {
 		effort.Limit = stats.Limit{}
 	}
 	return m.Measure(ctx, c, effort)

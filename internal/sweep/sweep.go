@@ -32,7 +32,7 @@ func (p Plan) Run(ctx context.Context) (Result, error) {
 		return err
 	})
 	if err == nil {
-		err = p.work(ctx, m, slices.Concat(jobs...), progress)
+		err = p.measureAll(ctx, m, slices.Concat(jobs...), progress)
 	}
 	return p.result(m.Criterion, slices.Concat(jobs...), err != nil), err
 }
@@ -61,9 +61,9 @@ type job struct {
 	cheapest, points []objective.Point
 }
 
-// jobs lists a schedule's work. Where no pilot reaches a target, the pilots' own sizes are all of it.
+// jobs returns those of a schedule. If no pilot reaches a target, only the pilots' batch sizes are measured.
 func (p Plan) jobs(ctx context.Context, m stats.Meter, schedule objective.Config, sizes []int, progress *progress) ([]*job, error) {
-	cheapest, err := p.scout(ctx, m, schedule, halvings(sizes), progress)
+	cheapest, err := p.cheapestPilots(ctx, m, schedule, halvings(sizes), progress)
 	if err != nil {
 		return nil, err
 	}
@@ -100,8 +100,8 @@ func (p Plan) measure(ctx context.Context, base stats.Meter, j *job) (err error)
 	return nil
 }
 
-// work does the jobs from coarse to fine: every 2^n-th batch size, for falling n.
-func (p Plan) work(ctx context.Context, m stats.Meter, jobs []*job, progress *progress) error {
+// measureAll does the jobs from coarse to fine: every 2^n-th batch size, for falling n.
+func (p Plan) measureAll(ctx context.Context, m stats.Meter, jobs []*job, progress *progress) error {
 	slices.SortStableFunc(jobs, func(a, b *job) int {
 		return cmp.Or(bits.TrailingZeros(uint(b.rank))-bits.TrailingZeros(uint(a.rank)), a.rank-b.rank)
 	})
@@ -122,7 +122,8 @@ type progress struct {
 func (p *progress) add(jobs int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.done += jobs; p.report != nil {
+	p.done += jobs
+	if p.report != nil {
 		p.report(p.done, p.total)
 	}
 }

@@ -140,7 +140,8 @@ func (s Single) WriteText(w io.Writer) error {
 	if s.Diverged > 0 {
 		fmt.Fprintf(table, "; %d diverged", s.Diverged)
 	}
-	if fmt.Fprintln(table); s.Steps > 0 {
+	fmt.Fprintln(table)
+	if s.Steps > 0 {
 		fmt.Fprintf(table, "steps\t%s\n", text.Figure(s.Steps))
 		fmt.Fprintf(table, "SFO\t%s gradient evaluations", sfo(s.Point.Point))
 		if hasInterval(s.Point.Point) {

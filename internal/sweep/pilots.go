@@ -34,9 +34,9 @@ func halvings(sizes []int) []int {
 	return chosen
 }
 
-// scout returns the cheapest pilot among sizes for each target, or the zero point.
-// A target that none reached borrows from the tightest that one did.
-func (p Plan) scout(ctx context.Context, base stats.Meter, schedule objective.Config, sizes []int, progress *progress) ([]objective.Point, error) {
+// cheapestPilots returns the cheapest pilot among sizes for each target, or the zero point.
+// A target that none reached gets the pilot of the tightest target that was reached.
+func (p Plan) cheapestPilots(ctx context.Context, base stats.Meter, schedule objective.Config, sizes []int, progress *progress) ([]objective.Point, error) {
 	order, meters := p.tightestFirst(), p.meters(base)
 	cheapest := make([]objective.Point, len(order))
 	// The likeliest size goes first, as it limits the wait for the others.
@@ -62,12 +62,12 @@ func (p Plan) scout(ctx context.Context, base stats.Meter, schedule objective.Co
 
 // limit returns where runs at batch size b are given up, unless the caller said where.
 func (p Plan) limit(m stats.Meter, cheapest objective.Point, b int) stats.Limit {
-	const blindSteps, blindCost = 256, 1 << 18
+	const defaultSteps, defaultCost = 256, 1 << 18
 	switch {
 	case p.Method.MaxSteps > 0:
 		return stats.Limit{}
 	case cheapest.Runs == 0:
-		return stats.Limit{Cost: max(blindSteps*float64(b), blindCost, m.AffordableCost())}
+		return stats.Limit{Cost: max(defaultSteps*float64(b), defaultCost, m.AffordableCost())}
 	}
 	return stats.GiveUpLimit(cheapest, b, giveUpRatio(m.Criterion))
 }
