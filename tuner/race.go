@@ -71,15 +71,15 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 
 // rung brings the series up to so many runs, and reports whether they settle the trial.
 func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *result, prune pruneFunc) (settled bool, err error) {
+	limit := series.NextLimit(r.limit(runs))
+	limit.MinSteps = r.effort.minSteps(runs)
 	grow, sketch := series.Grow, runs == r.Round(0) && runs < r.effort.cell
 	switch {
-	case sketch:
+	case sketch || limit.MinSteps > 0: // The floor takes the place of a margin against luck.
 		grow = series.Sketch
 	case r.ByShare() && runs >= r.effort.best:
 		grow = series.Certify
 	}
-	limit := series.NextLimit(r.limit(runs))
-	limit.MinSteps = r.effort.minSteps(runs)
 	if err := grow(ctx, runs, r.losses(), limit); err != nil {
 		return false, err
 	}

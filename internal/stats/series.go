@@ -50,8 +50,8 @@ func (s *Series) Certify(ctx context.Context, count, losses int, limit Limit) er
 	return s.runToQuorum(ctx, count, s.meter.quorum(count, bestChance), losses, limit)
 }
 
-// Sketch is Grow for a budget that only serves to compare. Its quorum has no margin against
-// luck, which among few runs would leave K to the very worst of them.
+// Sketch is Grow with a quorum that has no margin against luck, which among few runs
+// would leave K to the very worst of them.
 func (s *Series) Sketch(ctx context.Context, count, losses int, limit Limit) error {
 	quorum := math.Ceil(float64(count) * (s.meter.Confidence - s.meter.tolerance()))
 	return s.runToQuorum(ctx, count, int(quorum), losses, limit)
