@@ -128,7 +128,7 @@ func (s SPD) Spread(v []float64) float64 {
 // MeanSpread is Spread for the mean of the Hessians that belong to each of vs, or more.
 //
 // If V has the eigenvalues λ, its Hessian multiplies entry jk of W, in V's eigenbasis, by
-// m coth m. That is concave in m² = (λj - λk)²/4 ≤ (λj² + λk²)/2, and the last, weighted
+// m coth m. That is concave in m² = (λj - λk)²/4 ≤ (λj² + λk²)/2, and that bound, weighted
 // by the squares of the entries, sums to tr(V²W²). So by Jensen's inequality the mean Hessian
 // is at most m coth m where m² is the largest eigenvalue of the mean of V². A multiple of I
 // in V changes no Hessian, so it is taken out first.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/c-bata/goptuna"
 
@@ -29,6 +30,9 @@ func (s *Search) Initial() Answer {
 	}
 	if h.Start == objective.StartSample && h.Start != s.spec.Method.WithDefaults().Start {
 		a.Notes = []string{FromSample}
+	}
+	if s.suitsSVRG() && s.coreSeconds() > time.Minute.Seconds() && s.spec.Within == 0 {
+		a.Notes = append(a.Notes, TightTarget)
 	}
 	return a
 }

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/critbatch/critbatch/internal/stats"
@@ -13,9 +14,9 @@ const (
 	cellPrecision = 0.07
 )
 
-// The estimated seconds of one core that those two may take, under a budget.
+// How many seconds of one core such a trial may take under a budget, by estimate.
 const (
-	bestSeconds = 1
+	bestSeconds = 0.5
 	cellSeconds = 0.25
 )
 
@@ -24,36 +25,34 @@ type effort struct {
 	// precise runs give cellPrecision. A frontier point gets cell of them, which is fewer
 	// if they are slow. A candidate for the study's best gets best, and never fewer.
 	precise, cell, best int
-	// floor is the least K that fewer than precise runs may give, if the cell is slow. Looked at
-	// step after step, they would meet their quorum by luck. So they only test the model's K.
-	floor int
+	// expected is the model's K if cell is less than precise, and otherwise zero. So few runs only test it.
+	expected int
 }
 
-// newEffort returns that for runs at a batch size. The model expects them to take so many steps, or zero for a miss.
+// newEffort returns the effort at a batch size where the model expects so many steps, or zero for a miss.
 func newEffort(m stats.Meter, s *space, batchSize int, steps float64) effort {
 	needed := func(precision float64) float64 { return m.RunsFor(objective.Point{}, precision) }
-	expected := steps
-	if steps == 0 {
-		expected = 2 * m.Hints.SamplesNeeded() / float64(batchSize)
-	}
-	seconds := m.Hints.RunSeconds(batchSize, math.Ceil(expected))
+	seconds := m.Hints.RunSeconds(batchSize, math.Ceil(cmp.Or(steps, 2*m.Hints.SamplesNeeded()/float64(batchSize))))
 	e := effort{precise: m.Round(needed(cellPrecision))}
 	e.cell, e.best = e.precise, max(m.Round(min(needed(bestPrecision), bestSeconds/seconds)), e.precise)
 	if affordable := m.Round(cellSeconds / seconds); affordable < e.precise && steps > 0 && s.wellModelled && m.Hints.Sampling == objective.SamplingIID {
-		e.cell, e.floor = affordable, int(math.Ceil(steps))
+		e.cell, e.expected = affordable, int(math.Ceil(steps))
 	}
 	return e
 }
 
-// minSteps returns the first step at which so many runs may give K.
-func (e effort) minSteps(runs int) int {
+func (e effort) isSlow() bool { return e.expected > 0 }
+
+// expectedFor returns the K that so many runs test, or zero if they are enough to find it.
+func (e effort) expectedFor(runs int) int {
 	if runs < e.precise {
-		return e.floor
+		return e.expected
 	}
 	return 0
 }
 
-// nextRung has four times the runs, or goes straight to the cell's or the best's once those are near.
+// nextRung has four times the runs, or goes straight to the cell's or the best's once those are near:
+// each rung makes all its runs anew, so one just below another would be wasted.
 func (e effort) nextRung(runs int) int {
 	for _, goal := range []int{e.cell, e.best} {
 		if runs < goal && goal <= 8*runs {

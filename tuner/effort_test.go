@@ -22,13 +22,14 @@ func taking(gradients float64) slow {
 	return slow{fake{steps: func(c objective.Config) float64 { return gradients / float64(c.BatchSize) }}}
 }
 
-func TestFewSlowRunsCanRaiseTheModelsKButNotLowerIt(t *testing.T) {
+func TestFewSlowRunsTestTheModelsK(t *testing.T) {
 	at := cell{objective.Inverse, 1}
-	for _, gradients := range []float64{180, 280} {
-		d := drive(t, taking(gradients), Spec{Schedule: []string{at.schedule}})
-		found, modelled := d.finish().incumbents[at], math.Ceil(d.planner.model.guess(at).Steps)
-		if found.Runs != 16 || found.Steps != max(gradients, modelled) || modelled < 200 || modelled > 240 {
-			t.Errorf("%d runs that take %g steps gave %g, where the model has %g", found.Runs, gradients, found.Steps, modelled)
+	modelled := math.Ceil(drive(t, taking(1), Spec{}).planner.model.guess(at).Steps)
+	// A K just below the model's may be luck.
+	for takes, want := range map[float64]float64{120: 120, modelled - 10: modelled, 280: 280} {
+		found := drive(t, taking(takes), Spec{Schedule: []string{at.schedule}}).finish().incumbents[at]
+		if found.Runs != 16 || found.Steps != want {
+			t.Errorf("%d runs that take %g steps gave %g, where the model has %g", found.Runs, takes, found.Steps, modelled)
 		}
 	}
 }

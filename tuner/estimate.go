@@ -32,7 +32,7 @@ func (s *Search) coreSeconds() (seconds float64) {
 		run, e := h.RunSeconds(b, steps), newEffort(s.meter, s.space, b, steps)
 		// A cell's runs are made again on fresh seeds, and most later trials end at their first rung.
 		seconds += 2 * cells * float64(e.cell) * run
-		if e.floor == 0 {
+		if !e.isSlow() {
 			seconds += trials * float64(s.meter.Round(0)) * run
 		}
 		quickestBest = min(quickestBest, float64(e.best)*run)
@@ -41,12 +41,23 @@ func (s *Search) coreSeconds() (seconds float64) {
 	return seconds + candidatesForBest*min(quickestBest, seconds)
 }
 
+const trySVRG = "give `optimizer=svrg`, which needs only a few passes over the data"
+
+// TightTarget is the note on a long study that SVRG would shorten.
+const TightTarget = "This target takes many epochs of samples: " + trySVRG + "."
+
+// suitsSVRG reports whether a run of this study draws more samples than one of SVRG would.
+func (s *Search) suitsSVRG() bool {
+	h := s.meter.Hints
+	return h.SamplesNeeded() > 8*float64(h.Samples)
+}
+
 // checkDuration refuses a study that would take days, or hours where SVRG needs
 // moments, unless something else will end it.
 func (s *Search) checkDuration() error {
 	longest, advice := 24*time.Hour, "loosen the target"
-	if h := s.meter.Hints; h.SamplesNeeded() > 8*float64(h.Samples) {
-		longest, advice = time.Hour, "for a target this tight give `optimizer=svrg`, which needs only a few passes over the data"
+	if s.suitsSVRG() {
+		longest, advice = time.Hour, "for a target this tight "+trySVRG
 	}
 	if s.coreSeconds() < longest.Seconds() || s.spec.Time > 0 || s.spec.Within > 0 {
 		return nil

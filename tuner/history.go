@@ -120,10 +120,14 @@ func (s *Search) workOn(n int) (done func()) {
 	mark := func(t time.Time) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		s.stopped[n] = t
 		if s.began.IsZero() {
 			s.began, s.firstTrial = time.Now(), n
+			s.latest = s.began
 		}
-		s.stopped[n], s.latest = t, cmp.Or(t, s.latest, s.began)
+		if !t.IsZero() {
+			s.latest = t
+		}
 	}
 	mark(time.Time{})
 	return func() { mark(time.Now()) }

@@ -19,6 +19,9 @@ type localSearch struct {
 // A cell is left off the frontier after mostMisses trials that miss a target which others reach.
 const mostMisses = 4
 
+// A slow cell gets further trials only if it took farOut times the steps that the model expects.
+const farOut = 1.5
+
 // candidates are a cell's, or those of the study's best for the zero cell.
 func (l localSearch) candidates(at cell) []objective.Config {
 	if at == (cell{}) {
@@ -30,7 +33,7 @@ func (l localSearch) candidates(at cell) []objective.Config {
 		return nil
 	case held == nil:
 		return append([]objective.Config{guess}, l.stepSizes(guess)...)
-	case held.Steps <= 1.5*float64(l.model.effort(at).floor): // A trial would be slow, and the model is not far out.
+	case held.Steps <= farOut*float64(l.model.effort(at).expected):
 		return nil
 	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):
 		return nil
@@ -103,10 +106,12 @@ func (l localSearch) aroundBest() []objective.Config {
 	}
 	r := contenders[int(math.Pow(l.rng.Float64(), 2)*float64(len(contenders)))]
 	trades, moves := l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...)
+	candidates := slices.Concat(moves, trades)
 	if l.rng.IntN(2) == 0 {
-		return append(trades, moves...)
+		candidates = slices.Concat(trades, moves)
 	}
-	return append(moves, trades...)
+	// Where the model is close, a move gains too little to repay slow runs.
+	return slices.DeleteFunc(candidates, func(c objective.Config) bool { return l.space.wellModelled && l.model.isTooSlow(c, r.SFO) })
 }
 
 // trades are the largest batches with which r would just beat the best, in one step, or in

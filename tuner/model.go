@@ -142,9 +142,18 @@ func (m *model) rank(at cell) float64 {
 	return m.criterion.Value(g.Point)
 }
 
-// effort returns that of a cell under a budget.
+// isTooSlow reports whether a configuration of such a cost would take far too long to prove itself the study's best.
+// The first step takes hardly any time.
+func (m *model) isTooSlow(c objective.Config, sfo float64) bool {
+	runs := m.meter().RunsFor(objective.Point{}, cellPrecision)
+	return runs*m.space.hints.RunSeconds(c.BatchSize, math.Round(sfo/float64(c.BatchSize))-1) > bestSeconds
+}
+
+func (m *model) meter() stats.Meter { return stats.Meter{Criterion: m.criterion, Hints: m.space.hints} }
+
+// effort returns how many runs a budget gets in a cell.
 func (m *model) effort(at cell) effort {
-	return newEffort(stats.Meter{Criterion: m.criterion, Hints: m.space.hints}, m.space, at.batch, m.guess(at).Steps)
+	return newEffort(m.meter(), m.space, at.batch, m.guess(at).Steps)
 }
 
 // textbook returns a cell's full step, with every decay at its default. Under inverse, that is the running mean.

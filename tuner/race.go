@@ -57,7 +57,8 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 		return runs, err
 	case r.ByShare() && !r.summary.space.onGrid(at.batch) && r.summary.toBeat(at) != nil:
 		// Between the frontier's batch sizes, a trial aims at a share just above the confidence
-		// in whole steps. Few runs would deny it that half of the time, so they only screen it.
+		// in whole steps. Few runs would deny it that half of the time, so they only screen it,
+		// for as long as that costs little beside its last rung.
 		for ; 3*runs <= r.effort.best; runs *= 4 {
 			if plausible, err := series.Screen(ctx, runs, r.limit(0)); !plausible || err != nil {
 				res.Reason = beaten
@@ -72,10 +73,11 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 // rung brings the series up to so many runs, and reports whether they settle the trial.
 func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *result, prune pruneFunc) (settled bool, err error) {
 	limit := series.NextLimit(r.limit(runs))
-	limit.MinSteps = r.effort.minSteps(runs)
+	limit.Expected = r.effort.expectedFor(runs)
 	grow, sketch := series.Grow, runs == r.Round(0) && runs < r.effort.cell
 	switch {
-	case sketch || limit.MinSteps > 0: // The floor takes the place of a margin against luck.
+	case limit.Expected > 0:
+	case sketch:
 		grow = series.Sketch
 	case r.ByShare() && runs >= r.effort.best:
 		grow = series.Certify
@@ -96,8 +98,10 @@ func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *res
 	case pruned:
 		res.Reason = beaten
 		return false, err
-	case sketch && series.Reached < 1 || err != nil:
+	case err != nil:
 		return false, err
+	case sketch && series.Reached < 1:
+		return false, nil
 	}
 	best := r.summary.best()
 	mayWin := best == nil || hopeful <= best.value
@@ -129,7 +133,7 @@ func (r race) settlesMean(p objective.Point, mayWin bool) bool {
 func (r race) settlesBudget(ctx context.Context, s *stats.Series, mayWin bool) (bool, error) {
 	enough := !mayWin && (s.Runs >= r.effort.cell || 1.5*float64(s.Runs) >= r.RunsFor(s.Point, r.summary.precision(s.SFO)))
 	switch {
-	case s.Runs >= r.effort.best, enough && r.effort.floor > 0:
+	case s.Runs >= r.effort.best, enough && r.effort.isSlow():
 		return true, nil
 	case !enough && !r.hasLeapt(s.Point, mayWin):
 		return false, nil

@@ -224,6 +224,9 @@ func TestAStudyOfHoursIsRefusedUnlessItIsBounded(t *testing.T) {
 	if left := start(t, cloud(t), spec).search.Initial().SecondsLeft; left != 60 {
 		t.Errorf("with a minute allowed, it needs %g seconds", left)
 	}
+	if notes := start(t, cloud(t), spec).search.Initial().Notes; !slices.Contains(notes, TightTarget) {
+		t.Errorf("its notes are %q", notes)
+	}
 	if left := start(t, cloud(t), Spec{Gap: 1e-9, Optimizer: objective.SVRG}).search.Initial().SecondsLeft; left > 60 {
 		t.Errorf("SVRG needs %g seconds", left)
 	}

@@ -65,7 +65,7 @@ func (v validation) runs(p objective.Point) int {
 	return v.Round(v.RunsFor(p, precision*firstHitPrecision))
 }
 
-// headlineRuns returns those for the best point and the knee.
+// headlineRuns returns how many runs measure the best point and the knee.
 func (v validation) headlineRuns(p objective.Point) int {
 	if v.ByShare() {
 		choosing := newEffort(v.Meter, v.summary.space, p.BatchSize, p.Steps).best
@@ -95,7 +95,7 @@ func (v validation) baselines(ctx context.Context, e objective.Experiment, a *An
 			work := stats.Effort{Runs: v.runs(best), Limit: stats.GiveUpLimit(best, 1, 4)}
 			if space := v.summary.space; m.ByShare() {
 				e := newEffort(m, space, 1, newModel(space, m.Criterion).predict(runningMean, math.Inf(1)).Steps)
-				work.Runs, work.Limit.MinSteps = e.cell, e.floor
+				work.Runs, work.Limit.Expected = e.cell, e.expected
 			}
 			p, err := m.Measure(ctx, runningMean, work)
 			if m.Holds(p) {

@@ -171,7 +171,7 @@ func (a Answer) WriteText(w io.Writer) error {
 	for _, note := range a.Notes {
 		line("Note:", text.AsFlags(note))
 	}
-	if a.final() && !a.Holds() && !a.EndedEarly() {
+	if a.final() && !a.Holds() && !a.EndedEarly() && a.Trials >= a.Budget {
 		line("Note:", text.AsFlags("Settings cannot change under a study's name, so give other ones a new `study`, or none."))
 	}
 	if a.Error != "" {

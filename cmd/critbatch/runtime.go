@@ -21,7 +21,7 @@ func limitGarbage() {
 	runtime.AddCleanup(&live[0], func(struct{}) { limitGarbage() }, struct{}{})
 }
 
-// limitCores applies --workers to loading, which otherwise uses all the cores that the process has.
+// limitCores applies --workers to loading and to estimates of time, which go by the cores that the process has.
 func limitCores(workers int) (restore func()) {
 	before := runtime.GOMAXPROCS(min(workers, runtime.NumCPU()))
 	return func() { runtime.GOMAXPROCS(before) }

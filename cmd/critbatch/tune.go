@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,6 +55,7 @@ unless --workers is given.`,
 		if plan.IsProgram() {
 			return tuneProgram(cmd, specs[0], *db, *workers, out)
 		}
+		defer limitCores(*workers)()
 		set, err := loadData(cmd, args, plan.Options, *workers)
 		if err != nil {
 			return err
@@ -148,6 +150,9 @@ func showProgress(ctx context.Context, s *store.Store, name string) {
 		if !announced && answer.SecondsLeft > fewSeconds {
 			bar.Close()
 			fmt.Fprintf(os.Stderr, "Study %s will take %s. --time bounds it, and Ctrl-C keeps its answer so far.\n", name, text.About(answer.SecondsLeft))
+			if whole, err := s.Answer(ctx, name); err == nil && slices.Contains(whole.Notes, tuner.TightTarget) {
+				fmt.Fprintln(os.Stderr, text.AsFlags(tuner.TightTarget))
+			}
 			announced = true
 		}
 		bar.Update("tuning", int64(answer.Trials), int64(answer.Budget)+1) // Measuring the answer is one more step.

@@ -33,7 +33,7 @@ func (j *job) publish(ctx context.Context) error {
 		}
 		outdated = nil
 		if answer.SecondsLeft > 1 {
-			outdated = time.After(time.Duration(answer.SecondsLeft / 5 * float64(time.Second)))
+			outdated = time.After(time.Duration(min(answer.SecondsLeft/5, 10) * float64(time.Second)))
 		}
 		if err := parallel.Delay(ctx, interimInterval); err != nil {
 			return err

@@ -15,8 +15,8 @@ import (
 type Limit struct {
 	Steps int     // of any run
 	Cost  float64 // of the runs, on average
-	// MinSteps is the least K that a quorum may give.
-	MinSteps int
+	// Expected is a model's K, for a budget whose runs are too few to find K themselves.
+	Expected int
 }
 
 // A Series is a growing measurement of one configuration on consecutive seeds.
@@ -39,10 +39,32 @@ func (m Meter) NewSeries(c objective.Config, first int) *Series {
 
 // Grow estimates K from so many runs, of which the first few give their loss.
 func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error {
-	if s.meter.ByShare() {
-		return s.runToQuorum(ctx, count, s.meter.quorum(count, usualChance), losses, limit)
+	switch {
+	case !s.meter.ByShare():
+		return s.run(ctx, objective.Runs{Count: count, Losses: losses, MaxSteps: limit.Steps, MaxCost: limit.Cost}, false)
+	case limit.Expected > 0:
+		return s.testExpected(ctx, count, losses, limit)
 	}
-	return s.run(ctx, objective.Runs{Count: count, Losses: losses, MaxSteps: limit.Steps, MaxCost: limit.Cost}, false)
+	return s.runToQuorum(ctx, count, s.meter.quorum(count, usualChance), losses, limit)
+}
+
+// testExpected raises the expected K until enough runs are below the target. Few runs that are
+// looked at step after step meet a quorum early by luck, so they lower K only if they meet a
+// full one well before it.
+func (s *Series) testExpected(ctx context.Context, count, losses int, limit Limit) error {
+	const wellBefore = 0.75
+	err := s.Sketch(ctx, count, losses, limit)
+	steps, nearlyAll := int(wellBefore*float64(limit.Expected)), 1-s.meter.tolerance()
+	if err != nil || !s.Met || int(s.Steps) > limit.Expected || s.Reached < nearlyAll || steps < 1 {
+		return err
+	}
+	sooner := s.meter.NewSeries(s.Config, s.first)
+	err = sooner.Grow(ctx, count, losses, Limit{Steps: min(steps, int(s.Steps))})
+	s.Calls += sooner.Calls
+	if sooner.Met {
+		s.Point, s.outcomes = sooner.Point, sooner.outcomes
+	}
+	return err
 }
 
 // Certify is Grow for a budget that may become the recommendation. Its quorum has a wider margin against luck.
@@ -60,7 +82,7 @@ func (s *Series) Sketch(ctx context.Context, count, losses int, limit Limit) err
 // runToQuorum starts all runs again, since a larger quorum may be met at an earlier step too.
 func (s *Series) runToQuorum(ctx context.Context, count, quorum, losses int, limit Limit) error {
 	s.outcomes = nil
-	return s.run(ctx, objective.Runs{Count: count, Quorum: quorum, Losses: losses, MinSteps: max(limit.MinSteps, 1), MaxSteps: limit.Steps, MaxCost: limit.Cost}, true)
+	return s.run(ctx, objective.Runs{Count: count, Quorum: quorum, Losses: losses, MinSteps: max(limit.Expected, 1), MaxSteps: limit.Steps, MaxCost: limit.Cost}, true)
 }
 
 // Screen reports whether a configuration may have a budget K within a limit. If it has,
