@@ -51,7 +51,8 @@ func TestManual(t *testing.T) {
 	onEveryPage(t, func(t *testing.T, _, text string) {
 		sh := shell{T: t, dir: t.TempDir()}
 		for _, block := range shellBlock.FindAllStringSubmatch(text, -1) {
-			output := sh.follow(notRunHere.ReplaceAllString(block[1], ""))
+			script := strings.ReplaceAll(block[1], "go run ./cmd/critbatch", "critbatch")
+			output := sh.follow(notRunHere.ReplaceAllString(script, ""))
 			for shown := range strings.SplitSeq(block[2], "...") {
 				_, rest, found := strings.Cut(output, strings.TrimSpace(shown))
 				if !found {
