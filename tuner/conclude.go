@@ -91,8 +91,9 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 
 // candidates returns the frontier's points and the contenders between them, the best first.
 func (s summary) candidates() (points []objective.Point) {
+	contenders := s.contenders()
 	for _, r := range s.ranking() {
-		if s.space.onGrid(r.BatchSize) || s.contends(r) {
+		if s.space.onGrid(r.BatchSize) || slices.Contains(contenders, r) {
 			points = append(points, r.Point)
 		}
 	}

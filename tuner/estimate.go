@@ -76,8 +76,8 @@ func (s *Search) secondsLeft(finished int) float64 {
 	left := s.coreSeconds() / float64(runtime.GOMAXPROCS(0)) * (1 - work(finished)/total)
 
 	s.mu.Lock()
-	now := time.Now()
-	began, latest, first := cmp.Or(s.began, now), cmp.Or(s.latest, now), s.firstTrial
+	began := cmp.Or(s.began, time.Now())
+	latest, first := cmp.Or(s.latest, began), s.firstTrial
 	s.mu.Unlock()
 	if began.Before(latest) && finished > first {
 		byPace := latest.Sub(began).Seconds() / (work(finished) - work(first)) * (total - work(finished))

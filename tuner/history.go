@@ -123,7 +123,6 @@ func (s *Search) workOn(n int) (done func()) {
 		s.stopped[n] = t
 		if s.began.IsZero() {
 			s.began, s.firstTrial = time.Now(), n
-			s.latest = s.began
 		}
 		if !t.IsZero() {
 			s.latest = t

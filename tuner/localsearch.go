@@ -100,7 +100,7 @@ func (l localSearch) near(c objective.Config, axes []axis) (candidates []objecti
 // aroundBest moves the best incumbents over all batch sizes. One that is not far behind
 // may yet win, so it picks among those, the better ones more often.
 func (l localSearch) aroundBest() []objective.Config {
-	contenders := filter(l.ranking(), l.contends)
+	contenders := l.contenders()
 	if len(contenders) == 0 {
 		return nil
 	}

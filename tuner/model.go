@@ -18,6 +18,8 @@ type model struct {
 	criterion stats.Criterion
 	z         float64 // the normal quantile of the share of runs that must be below the target
 	guesses   map[cell]guess
+	// preciseRuns fix a budget to cellPrecision.
+	preciseRuns float64
 }
 
 // A guess is the model's best for a cell.
@@ -34,7 +36,9 @@ func newModel(s *space, criterion stats.Criterion) *model {
 	if criterion.ByShare() {
 		share = criterion.Confidence
 	}
-	return &model{space: s, criterion: criterion, z: distuv.UnitNormal.Quantile(share), guesses: map[cell]guess{}}
+	m := &model{space: s, criterion: criterion, z: distuv.UnitNormal.Quantile(share), guesses: map[cell]guess{}}
+	m.preciseRuns = m.meter().RunsFor(objective.Point{}, cellPrecision)
+	return m
 }
 
 // A schedule that freezes just below the target would never reach it if the model erred a
@@ -145,8 +149,7 @@ func (m *model) rank(at cell) float64 {
 // isTooSlow reports whether a configuration of such a cost would take far too long to prove itself the study's best.
 // The first step takes hardly any time.
 func (m *model) isTooSlow(c objective.Config, sfo float64) bool {
-	runs := m.meter().RunsFor(objective.Point{}, cellPrecision)
-	return runs*m.space.hints.RunSeconds(c.BatchSize, math.Round(sfo/float64(c.BatchSize))-1) > bestSeconds
+	return m.preciseRuns*m.space.hints.RunSeconds(c.BatchSize, math.Round(sfo/float64(c.BatchSize))-1) > bestSeconds
 }
 
 func (m *model) meter() stats.Meter { return stats.Meter{Criterion: m.criterion, Hints: m.space.hints} }

@@ -43,7 +43,7 @@ func cellOf(c objective.Config) cell { return cell{c.Schedule, c.BatchSize} }
 func newSpace(spec Spec, h objective.Hints) *space {
 	s := &space{hints: h, optimizer: spec.Optimizer, schedules: spec.Schedules(), axes: map[string][]axis{}}
 	s.byShare = stats.Criterion{Rule: spec.Rule.WithDefaults(), Deterministic: h.Deterministic()}.ByShare()
-	s.wellModelled = h.Centroid && s.byShare && cmp.Or(spec.Optimizer, objective.RSGD) == objective.RSGD && 10*h.Kurtosis <= max(h.NoiseRatio(), 100)
+	s.wellModelled = h.Centroid && s.byShare && spec.optimizer() == objective.RSGD && 10*h.Kurtosis <= max(h.NoiseRatio(), 100)
 	batch := cmp.Or(spec.Batch, rangeOf(objective.BatchSize.Search(h)))
 	alpha := cmp.Or(spec.Alpha, defaultAlpha(spec.Optimizer, h, batch))
 	for _, schedule := range s.schedules {

@@ -103,8 +103,11 @@ func (s summary) bestOf(schedules ...string) *incumbent {
 // best returns the study's best incumbent, or nil.
 func (s summary) best() *incumbent { return s.bestOf(s.space.schedules...) }
 
-// contends reports whether an incumbent is close enough to the best that it may yet win.
-func (s summary) contends(r *incumbent) bool { return r.value <= contender*s.best().value }
+// contenders returns the incumbents that are close enough to the best that they may yet win, the best first.
+func (s summary) contenders() []*incumbent {
+	ranking := s.ranking()
+	return filter(ranking, func(r *incumbent) bool { return r.value <= contender*ranking[0].value })
+}
 
 // fewestSteps returns those of any incumbent.
 func (s summary) fewestSteps() float64 {

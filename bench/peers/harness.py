@@ -97,6 +97,9 @@ class Bench:
             if path.is_file():
                 path.unlink()
 
-    def tune(self, *args: object) -> Any:
+    def run_afresh(self, *args: object) -> str:
         self.empty_store()
-        return self.json("tune", *args)
+        return self.run(*args)
+
+    def tune(self, *args: object) -> Any:
+        return json.loads(self.run_afresh("tune", *args, "--json"))

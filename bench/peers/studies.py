@@ -103,12 +103,7 @@ def against(bench: Bench, other: Path) -> Table:
     ):
         with cores(2):
             ours, theirs = (
-                wall_and_cpu(partial(run_afresh, b, *job))[1]
+                wall_and_cpu(partial(b.run_afresh, *job))[1]
                 for b in (bench, replace(bench, critbatch=other, longest=600))
             )
         yield f"`{job[0]}`, {job[1].name}", ours, theirs, theirs / ours
-
-
-def run_afresh(bench: Bench, *args: object) -> None:
-    bench.empty_store()
-    bench.run(*args)
