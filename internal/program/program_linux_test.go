@@ -16,13 +16,17 @@ import (
 )
 
 // family starts a child, one that ignores SIGTERM, and one in a session of its own.
+// It lives until there is a file named exit, so that a test can count its processes first.
 const family = `
 sleep 600 & echo $! >>pids
 (trap '' TERM; exec sleep 600) & echo $! >>pids
 setsid sleep 600 & echo $! >>pids
 echo $$ >>pids
 echo step=1 loss=1
+until [ -e exit ]; do sleep 0.1; done
 `
+
+const familySize = 4
 
 func script(t *testing.T, text string) Run {
 	return Run{Command: []string{"sh", "-c", text}, Dir: t.TempDir()}
@@ -43,7 +47,7 @@ func TestNoProcessOutlivesARun(t *testing.T) {
 	for _, ending := range []string{"stopped", "cancelled", "hung", "exited"} {
 		t.Run(ending, func(t *testing.T) {
 			t.Parallel()
-			run := script(t, family+map[bool]string{false: "wait"}[ending == "exited"])
+			run := script(t, family)
 			if ending == "hung" {
 				run.Timeout = 2 * time.Second
 			}
@@ -51,12 +55,16 @@ func TestNoProcessOutlivesARun(t *testing.T) {
 			defer cancel()
 			var during []int
 			err := run.Follow(ctx, func(int, float64) bool {
-				if during = living(t, run.Dir); ending == "cancelled" {
+				during = living(t, run.Dir)
+				switch ending {
+				case "cancelled":
 					cancel()
+				case "exited":
+					testenv.Check(t, os.WriteFile(filepath.Join(run.Dir, "exit"), nil, 0o600))
 				}
 				return ending == "stopped"
 			})
-			if after := living(t, run.Dir); len(during) < 2 || len(after) > 0 {
+			if after := living(t, run.Dir); len(during) != familySize || len(after) > 0 {
 				t.Errorf("%v lived during the run, and %v after it", during, after)
 			}
 			if errors.Is(err, context.Canceled) != (ending == "cancelled") || (err == nil) != (ending == "stopped" || ending == "exited") {
@@ -68,13 +76,13 @@ func TestNoProcessOutlivesARun(t *testing.T) {
 
 func TestNoProcessOutlivesAKilledParent(t *testing.T) {
 	if dir := os.Getenv("FOLLOW_IN"); dir != "" {
-		t.Fatal(Run{Command: []string{"sh", "-c", family + "wait"}, Dir: dir}.Follow(t.Context(), func(int, float64) bool { return false }))
+		t.Fatal(Run{Command: []string{"sh", "-c", family}, Dir: dir}.Follow(t.Context(), func(int, float64) bool { return false }))
 	}
 	t.Parallel()
 	dir, parent := t.TempDir(), exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
 	parent.Env = append(os.Environ(), "FOLLOW_IN="+dir)
 	testenv.Check(t, parent.Start())
-	testenv.WaitFor(t, "the family", func() bool { return len(living(t, dir)) == 4 })
+	testenv.WaitFor(t, "the family", func() bool { return len(living(t, dir)) == familySize })
 	testenv.Check(t, parent.Process.Kill())
 	_ = parent.Wait()
 	testenv.WaitFor(t, "its end", func() bool { return len(living(t, dir)) == 0 })
