@@ -25,10 +25,10 @@ func taking(gradients float64) slow {
 func TestFewSlowRunsTestTheModelsK(t *testing.T) {
 	at := cell{objective.Inverse, 1}
 	modelled := math.Ceil(drive(t, taking(1), Spec{}).planner.model.guess(at).Steps)
-	// A K just below the model's may be luck.
+	// A K just below the model's may be luck, and one far below takes more runs to show.
 	for takes, want := range map[float64]float64{120: 120, modelled - 10: modelled, 280: 280} {
 		found := drive(t, taking(takes), Spec{Schedule: []string{at.schedule}}).finish().incumbents[at]
-		if found.Runs != 16 || found.Steps != want {
+		if lowered := want < modelled; found.Steps != want || (found.Runs > 16) != lowered {
 			t.Errorf("%d runs that take %g steps gave %g, where the model has %g", found.Runs, takes, found.Steps, modelled)
 		}
 	}

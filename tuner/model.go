@@ -18,8 +18,8 @@ type model struct {
 	criterion stats.Criterion
 	z         float64 // the normal quantile of the share of runs that must be below the target
 	guesses   map[cell]guess
-	// preciseRuns fix a budget to cellPrecision.
-	preciseRuns float64
+	// decisiveRuns fix a budget to bestPrecision.
+	decisiveRuns float64
 }
 
 // A guess is the model's best for a cell.
@@ -37,7 +37,7 @@ func newModel(s *space, criterion stats.Criterion) *model {
 		share = criterion.Confidence
 	}
 	m := &model{space: s, criterion: criterion, z: distuv.UnitNormal.Quantile(share), guesses: map[cell]guess{}}
-	m.preciseRuns = m.meter().RunsFor(objective.Point{}, cellPrecision)
+	m.decisiveRuns = m.meter().RunsFor(objective.Point{}, bestPrecision)
 	return m
 }
 
@@ -149,7 +149,7 @@ func (m *model) rank(at cell) float64 {
 // isTooSlow reports whether a configuration of such a cost would take far too long to prove itself the study's best.
 // The first step takes hardly any time.
 func (m *model) isTooSlow(c objective.Config, sfo float64) bool {
-	return m.preciseRuns*m.space.hints.RunSeconds(c.BatchSize, math.Round(sfo/float64(c.BatchSize))-1) > bestSeconds
+	return m.decisiveRuns*m.space.hints.RunSeconds(c.BatchSize, math.Round(sfo/float64(c.BatchSize))-1) > bestSeconds
 }
 
 func (m *model) meter() stats.Meter { return stats.Meter{Criterion: m.criterion, Hints: m.space.hints} }

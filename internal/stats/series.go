@@ -49,8 +49,8 @@ func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error
 }
 
 // testExpected raises the expected K until enough runs are below the target. Few runs that are
-// looked at step after step meet a quorum early by luck, so they lower K only if they meet a
-// full one well before it.
+// looked at step after step meet a quorum early by luck. So K is lowered only if runs on other
+// seeds meet one well before it: first as few, and then enough for a measurement.
 func (s *Series) testExpected(ctx context.Context, count, losses int, limit Limit) error {
 	const wellBefore = 0.75
 	err := s.Sketch(ctx, count, losses, limit)
@@ -58,13 +58,15 @@ func (s *Series) testExpected(ctx context.Context, count, losses int, limit Limi
 	if err != nil || !s.Met || int(s.Steps) > limit.Expected || s.Reached < nearlyAll || steps < 1 {
 		return err
 	}
-	sooner := s.meter.NewSeries(s.Config, s.first)
-	err = sooner.Grow(ctx, count, losses, Limit{Steps: min(steps, int(s.Steps))})
-	s.Calls += sooner.Calls
-	if sooner.Met {
-		s.Point, s.outcomes = sooner.Point, sooner.outcomes
+	sooner := s.meter.NewSeries(s.Config, s.first+MostRuns)
+	defer func() { s.Calls += sooner.Calls }()
+	for _, runs := range slices.Compact([]int{count, max(count, s.meter.FewestRuns())}) {
+		if err := sooner.Grow(ctx, runs, losses, Limit{Steps: min(steps, int(s.Steps))}); err != nil || !sooner.Met {
+			return err
+		}
 	}
-	return err
+	s.Point, s.outcomes = sooner.Point, sooner.outcomes
+	return nil
 }
 
 // Certify is Grow for a budget that may become the recommendation. Its quorum has a wider margin against luck.

@@ -57,19 +57,45 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 	}
 }
 
-// After k steps, the running mean of normal samples has a squared error of chi-squared over k.
-func TestABudgetMatchesItsClosedForm(t *testing.T) {
+var runningMean = objective.Config{BatchSize: 1, Schedule: objective.Inverse, Alpha: 0.5, Power: 1}
+
+// normal returns an experiment on normal samples, and the K of their running mean. After
+// k steps, that has a squared error of chi-squared over k.
+func normal(t *testing.T, confidence float64) (e objective.Experiment, steps float64) {
+	const margin = 0.02
 	values := make([]float64, 2000)
 	for i := range values {
 		values[i] = 5 + distuv.UnitNormal.Quantile((float64(i)+0.5)/2000)
 	}
-	runningMean := objective.Config{BatchSize: 1, Schedule: objective.Inverse, Alpha: 0.5, Power: 1}
+	return numbers(t, margin, values...), distuv.ChiSquared{K: 1}.Quantile(confidence) / margin
+}
+
+func TestABudgetMatchesItsClosedForm(t *testing.T) {
 	for _, confidence := range []float64{0.5, 0.9, 0.99} {
-		m := NewMeter(numbers(t, 0.02, values...), objective.Rule{Confidence: confidence}, 1)
+		e, want := normal(t, confidence)
+		m := NewMeter(e, objective.Rule{Confidence: confidence}, 1)
 		p, err := m.Measure(t.Context(), runningMean, Effort{Runs: 4096})
-		if want := 50 * (distuv.ChiSquared{K: 1}).Quantile(confidence); err != nil || math.Abs(p.Steps/want-1) > 0.12 || !m.Holds(p) {
+		if err != nil || math.Abs(p.Steps/want-1) > 0.12 || !m.Holds(p) {
 			t.Errorf("confidence %g: %+v, %v, want %.0f steps", confidence, p, err, want)
 		}
+	}
+}
+
+func TestFewRunsLowerAnExpectedKOnlyIfItIsTooHigh(t *testing.T) {
+	e, k := normal(t, objective.DefaultConfidence)
+	m := NewMeter(e, objective.Rule{}, 0)
+	lowered := func(expected float64) (seeds int) {
+		for m.Seed = range uint64(200) {
+			s := m.NewSeries(runningMean, 0)
+			testenv.Check(t, s.Grow(t.Context(), FirstRung, 0, Limit{Expected: int(expected)}))
+			if int(s.Steps) < int(expected) {
+				seeds++
+			}
+		}
+		return seeds
+	}
+	if right, high := lowered(k), lowered(3*k); right > 2 || high < 160 {
+		t.Errorf("of 200 seeds, %d lowered the true K and %d three times that", right, high)
 	}
 }
 
