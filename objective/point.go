@@ -14,8 +14,8 @@ type Point struct {
 	SFO       float64    `json:"sfo"` // gradient evaluations
 	// SFOCI is the 95% confidence interval of SFO. A budget, or one run, gives it no width.
 	SFOCI [2]float64 `json:"sfo_ci"`
-	// FinalLoss is the mean loss at the last step, of the first few runs.
-	FinalLoss  float64 `json:"final_loss"`
+	// FinalLoss is the mean loss at the last step, of the first few runs. It is zero if none was measured.
+	FinalLoss  float64 `json:"final_loss,omitzero"`
 	Diverged   int     `json:"diverged,omitempty"`
 	OutOfSteps int     `json:"out_of_steps,omitempty"`
 	// Seconds is the mean time of the runs that reached the target, if they were timed.

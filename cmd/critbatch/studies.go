@@ -159,10 +159,13 @@ func printSummary(cmd *cobra.Command, s daemon.Summary, asJSON bool) error {
 	if asJSON {
 		return printJSON(cmd, s)
 	}
-	line := fmt.Sprintf("Study %s is %s, with %d of %d trials finished.", s.Study, s.State, s.Trials, s.Budget)
-	if s.Budget == 0 { // Its centroid is not yet known.
-		line = fmt.Sprintf("Study %s is %s.", s.Study, s.State)
+	line := fmt.Sprintf("Study %s is %s", s.Study, s.State)
+	if cmp.Or(s.Status, s.State) != s.State {
+		line += " (" + s.Status + ")"
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), oneLine(line))
+	if s.Budget > 0 { // It has none until its centroid is known.
+		line += fmt.Sprintf(", with %d of %d trials finished", s.Trials, s.Budget)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), oneLine(line+"."))
 	return err
 }

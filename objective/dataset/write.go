@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"codeberg.org/sbinet/npyio/npy"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/critbatch/critbatch/internal/atomicfile"
 	"github.com/critbatch/critbatch/internal/invalid"
@@ -115,7 +116,11 @@ func (o *Output) WritePoint(s *Set, point []float64) error {
 		if o.csv {
 			return csv.NewWriter(w).WriteAll(s.table(point))
 		}
-		return npy.Write(w, s.Value(point))
+		rows := s.Entries(point)
+		if s.isMatrix() { // Nested slices would be inspected number by number.
+			return npy.Write(w, mat.NewDense(s.Dim, s.Dim, slices.Concat(rows...)))
+		}
+		return npy.Write(w, rows[0])
 	})
 }
 

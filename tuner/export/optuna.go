@@ -70,10 +70,11 @@ func journalTrial(frozen goptuna.FrozenTrial) (object, error) {
 	if len(distributions) > 0 {
 		operation["params"] = frozen.InternalParams
 	}
-	operation["user_attrs"] = object{
-		"runs": t.Runs, "reached": t.Reached, "steps": t.Steps, "sfo_ci": t.SFOCI,
-		"final_loss": t.FinalLoss, "oracle_calls": t.OracleCalls, "reason": t.Reason,
+	attributes := object{"runs": t.Runs, "reached": t.Reached, "steps": t.Steps, "sfo_ci": t.SFOCI, "oracle_calls": t.OracleCalls, "reason": t.Reason}
+	if t.FinalLoss != 0 {
+		attributes["final_loss"] = t.FinalLoss
 	}
+	operation["user_attrs"] = attributes
 	return operation, nil
 }
 
