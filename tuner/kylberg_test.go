@@ -33,6 +33,17 @@ func TestFirstHitStudyOnThePapersData(t *testing.T) {
 	}
 }
 
+// At batch sizes 16 and 32, the model's first guesses freeze before most runs have dipped below the target.
+func TestAFirstHitFrontierHasNoSpikeAndNoGap(t *testing.T) {
+	spec := Spec{Rule: firstHit, Schedule: []string{objective.Diminishing2}, Batch: Range{1, 128}, Seed: 1}
+	frontier := start(t, kylberg(t), spec).finish().answer().Frontier
+	for i, p := range frontier[1:] {
+		if p.BatchSize != 2*frontier[i].BatchSize || p.SFO > 2*frontier[i].SFO {
+			t.Errorf("%+v follows %+v", p, frontier[i])
+		}
+	}
+}
+
 func TestAFixedStepHasAnInteriorMinimum(t *testing.T) {
 	// It costs 161.5 at batch size 64, 152.6 at 80, 157.1 at 100 and 173.8 at 128.
 	spec := Spec{Schedule: []string{objective.Constant}, Alpha: Fixed(0.5), Batch: Range{16, 512}, Rule: firstHit}

@@ -30,15 +30,27 @@ func (l localSearch) candidates(at cell) []objective.Config {
 	guess, held := l.model.guess(at).Config, l.incumbents[at]
 	switch {
 	case held == nil && l.best() != nil && l.misses[at] >= mostMisses:
-		return nil
+		return l.doubled(at)
 	case held == nil:
-		return append([]objective.Config{guess}, l.stepSizes(guess)...)
-	case held.Steps <= farOut*float64(l.model.effort(at).expected):
+		return slices.Concat([]objective.Config{guess}, l.doubled(at), l.stepSizes(guess))
+	case held.Steps <= farOut*float64(l.model.effort(at).expected), held.Steps < 1.02:
 		return nil
-	case held.Steps < 1.02 || l.rng.Float64() >= l.effortShare(held.SFO):
+	case l.rng.Float64() >= l.effortShare(held.SFO):
+		return l.doubled(at)
+	}
+	return slices.Concat(l.doubled(at), l.onward(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
+}
+
+// doubled returns the incumbent at half a cell's batch size, with the cell's, if that took fewer steps.
+// Less noise should take no more, so the cell has been searched in the wrong place.
+func (l localSearch) doubled(at cell) []objective.Config {
+	held, half := l.incumbents[at], l.incumbents[cell{at.schedule, at.batch / 2}]
+	if half == nil || held != nil && held.Steps <= half.Steps {
 		return nil
 	}
-	return append(l.onward(held), l.near(held.Config, l.space.stepAxes(at.schedule))...)
+	c := half.Config
+	c.BatchSize, c.Alpha = at.batch, c.Alpha*l.space.hints.FullStep(at.batch)/l.space.hints.FullStep(c.BatchSize)
+	return []objective.Config{c}
 }
 
 // onward is Hooke and Jeeves's pattern move: what last gained, twice as far again.
