@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -161,6 +162,11 @@ func TestRejectedStudiesLeaveTheRestRunning(t *testing.T) {
 		t.Errorf("the list has:\n%s\nand the log:\n%s", got, &f.log)
 	}
 	f.waitMetric(`critbatch_config_error{study="changed"}`, 1)
+	for _, route := range []string{"GET /api/v1/studies/missing/best", "GET /studies/missing"} {
+		if status, body := f.do(route, ""); status != http.StatusNotFound || !strings.Contains(body, "c.yaml:3: cannot read") {
+			t.Errorf("%s: %d, %s", route, status, body)
+		}
+	}
 
 	write("a.csv", scalars)
 	write("d.csv", scalars)

@@ -31,7 +31,7 @@ type Summary struct {
 
 func summarise(b store.Brief) Summary {
 	return Summary{
-		Study: b.Study, State: b.State, Status: report.StatusOf(b.Answer).Words, Target: report.TargetOf(b),
+		Study: b.Study, State: b.State, Status: b.Status(), Target: report.TargetOf(b),
 		Data: b.Data, Created: b.Created, Error: b.Error,
 		Trials: b.Trials, Budget: b.Budget, SecondsLeft: b.SecondsLeft,
 		Epsilon: b.Epsilon, CriticalBatchSize: b.CriticalBatchSize, KneeBatchSize: b.KneeBatchSize,

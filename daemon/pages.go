@@ -94,7 +94,7 @@ func writeFailure(w http.ResponseWriter, r *http.Request, status int, reason str
 		writeProblem(w, status, reason)
 		return
 	}
-	f := report.Failure{Title: http.StatusText(status), Reason: strings.ToUpper(reason[:1]) + strings.ReplaceAll(reason[1:], "`", "") + "."}
+	f := report.Failure{Title: http.StatusText(status), Reason: strings.ToUpper(reason[:1]) + reason[1:] + "."}
 	if status == http.StatusNotFound || status >= http.StatusInternalServerError { // These may be temporary.
 		f.URL = urlOf(r)
 	}

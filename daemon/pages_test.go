@@ -22,7 +22,7 @@ import (
 
 const (
 	shownState = `document.querySelector("header .state")?.innerText`
-	nextStep   = `document.querySelector("#next code")?.innerText`
+	nextStep   = `document.querySelector("#next .command code")?.innerText`
 )
 
 // front returns an address that stays the same when the daemon restarts, and a function to call when it has.
@@ -118,7 +118,7 @@ func TestEachStateSaysHowToGoOn(t *testing.T) {
 	hash := call[storedDataset](f, "POST /api/v1/datasets?name=scalars.csv", scalars).Hash
 	call[Summary](f, "POST /api/v1/studies", `{"study": "hopeless", "data": "`+hash+`", "alpha": 1e-9, "max_steps": 5, "trials": 4}`)
 	show("hopeless", "found nothing")
-	b.Want(`document.querySelector("#settings code").innerText`, "critbatch submit scalars.csv --alpha 1e-09 --max-steps 5 --trials 4 --server "+f.url)
+	b.Want(`document.querySelector("#settings .command code").innerText`, "critbatch submit scalars.csv --alpha 1e-09 --max-steps 5 --trials 4 --server "+f.url)
 
 	// No daemon takes up a program that is not in its config, and a target below f* fails as it starts.
 	local, err := Open(t.Context(), f.dsn)

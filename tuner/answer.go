@@ -1,6 +1,9 @@
 package tuner
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/critbatch/critbatch/internal/stats"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/objective"
@@ -22,6 +25,8 @@ type Answer struct {
 	Trials      int   `json:"trials"`
 	Budget      int   `json:"budget"`
 	OracleCalls int64 `json:"oracle_calls"`
+	// NextBudget is a budget that would take a finished study further, or zero if none would.
+	NextBudget int `json:"next_budget,omitempty"`
 	// AnsweredAt is the number of trials that the answer rests on.
 	AnsweredAt int `json:"answered_at"`
 	// SecondsLeft is a rough estimate, while the study is queued or running. Zero is none.
@@ -38,6 +43,8 @@ type Answer struct {
 	objective.Rule
 	Optimizer string `json:"optimizer"`
 	objective.Method
+	// Ranges has the preset, and the schedules and ranges that replaced the defaults, such as "batch=1:4".
+	Ranges []string `json:"ranges,omitempty"`
 	// Limit is set if an earlier study of a comparison limited the study's cost.
 	Limit Limit `json:"limit,omitzero"`
 
@@ -50,7 +57,7 @@ type Answer struct {
 	CriticalBatchSize int `json:"critical_batch_size"`
 	// TiedBatchSizes are the other measured batch sizes that are as cheap.
 	TiedBatchSizes []int `json:"tied_batch_sizes,omitempty"`
-	// Knee has the fewest steps among the points that cost at most twice the least.
+	// Knee has the fewest steps among the points of the frontier, or near Best, that cost at most twice the least.
 	Knee          *objective.Point `json:"knee,omitempty"`
 	KneeBatchSize float64          `json:"knee_batch_size"`
 	// Fastest took the least time, if the runs were timed.
@@ -97,10 +104,51 @@ func (a Answer) Describe(spec Spec, source *dataset.Source) Answer {
 
 func (a *Answer) setSpec(spec Spec, m objective.Method) {
 	a.Rule, a.Optimizer, a.Method, a.Gap = spec.Rule.WithDefaults(), spec.optimizer(), m, spec.Gap
-	a.Program, a.Excess = spec.Program, spec.Excess
+	a.Program, a.Excess, a.Ranges = spec.Program, spec.Excess, spec.ranges()
 	if a.Gap == 0 && a.MinLoss > 0 {
 		a.Gap = text.Significant(a.Epsilon/a.MinLoss-1, 6)
 	}
+}
+
+// Status is the state or, if the study is done and has no answer that holds, the reason.
+func (a Answer) Status() string {
+	switch {
+	case !a.final() || a.Holds():
+		return a.State
+	case a.EndedEarly():
+		return "ended early"
+	case a.Best == nil:
+		return "found nothing"
+	}
+	return "some runs miss"
+}
+
+// A Row is a point in an answer's table.
+type Row struct {
+	objective.Point
+	IsBest, IsKnee bool
+}
+
+// Rows returns the frontier with the best point and the knee, which may lie between its batch sizes.
+func (a Answer) Rows() (rows []Row) {
+	is := func(marked *objective.Point, p objective.Point) bool {
+		return marked != nil && marked.Config == p.Config
+	}
+	points := slices.Clone(a.Frontier)
+	for _, marked := range []*objective.Point{a.Best, a.Knee} {
+		if marked != nil && !slices.ContainsFunc(points, func(p objective.Point) bool { return is(marked, p) }) {
+			points = append(points, *marked)
+		}
+	}
+	slices.SortStableFunc(points, byScheduleAndBatchSize)
+	for _, p := range points {
+		rows = append(rows, Row{p, is(a.Best, p), is(a.Knee, p)})
+	}
+	return rows
+}
+
+func byScheduleAndBatchSize(p, q objective.Point) int {
+	return cmp.Or(cmp.Compare(p.Schedule, q.Schedule), cmp.Compare(p.BatchSize, q.BatchSize))
 }
 
 func (a Answer) criterion() stats.Criterion {

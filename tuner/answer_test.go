@@ -3,6 +3,7 @@ package tuner
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ The target is a loss below 0.3, which is 0.1 above the least. Of 100 fresh runs,
 Start at the origin (for matrices, the identity). For k = 0 to 9: draw 3 samples from an order that is shuffled each epoch, ` +
 		`let g = -2 * mean(Log(x, sample)) and a = 0.25, and set x = Exp(x, -a g).
 The critical batch size is 3; it costs about as much at batch size 4.
-The knee is batch size 16, with 3 steps and 48 evaluations: the fewest steps for at most twice the least cost.
+The knee is batch size 16, with 3 steps and 48 evaluations: the frontier's fewest steps for at most twice the least cost.
 The exact centroid is as cheap, at 30 evaluations: ` + "`critbatch centroid`" + ` gives it.
 Note: Mind the --gap.
 
@@ -76,8 +77,9 @@ Or the knee:
 ` + command + `--batch 16 --schedule constant --alpha 0.25 --steps 3
 
 schedule  batch  steps  SFO  reached  95% interval  parameters
+constant  3      10     30   90%      85% to 94%    --alpha 0.25  (best)
 constant  4      8      32   90%      85% to 94%    --alpha 0.25
-constant  16     3      48   95%      90% to 99%    --alpha 0.25
+constant  16     3      48   95%      90% to 99%    --alpha 0.25  (knee)
 
 Study s on a?[2J.npy: done, 9 of 9 trials, under the budget rule.
 `
@@ -213,5 +215,15 @@ func TestCurvesFollowTheLoss(t *testing.T) {
 		if want := math.Pow(0.92, 2*float64(k)); math.Abs(curve.Loss[i]-want) > 1e-12 {
 			t.Errorf("step %d: loss %g, want %g", k, curve.Loss[i], want)
 		}
+	}
+}
+
+func TestTheNextBudgetHasSomethingLeftToTry(t *testing.T) {
+	p, fixed := cloud(t), Spec{Schedule: []string{objective.Constant}, Batch: Fixed(256), Alpha: Fixed(0.5)}
+	if a := start(t, p, fixed).finish().answer(); a.NextBudget != 0 || !slices.Equal(a.Ranges, []string{"schedule=constant", "batch=256", "alpha=0.5"}) {
+		t.Errorf("a study of %q offers %d trials", a.Ranges, a.NextBudget)
+	}
+	if a := start(t, p, Spec{Trials: 4}).finish().answer(); a.Ranges != nil || !hasNote(a, fmt.Sprintf("`trials=%d`", a.NextBudget)) {
+		t.Errorf("a study of %q offers %d trials, and notes %q", a.Ranges, a.NextBudget, a.Notes)
 	}
 }

@@ -85,8 +85,20 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 		a.conclude(points, current)
 		a.Update = update(*a.Best, s.meter.Hints, a.Stop)
 	}
-	a.Notes = slices.Concat(a.Notes, s.timeNotes(a), s.notes(a, current))
+	a.NextBudget, a.Notes = s.nextBudget(a), slices.Concat(a.Notes, s.timeNotes(a), s.notes(a, current))
 	return a, nil
+}
+
+// nextBudget is twice the present one, and enough to visit every cell, as far as there is anything left to try.
+func (s *Search) nextBudget(a Answer) int {
+	least, most := roundLength(s.space), int(min(s.space.size(), MaxTrials))
+	if s.frugal != nil {
+		least, most = 0, MaxRuns
+	}
+	if !a.final() || a.EndedEarly() || a.Trials >= most || a.Best == nil && s.frugal.gaveUp() {
+		return 0
+	}
+	return min(max(2*a.Budget, least), most)
 }
 
 // candidates returns the frontier's points and the contenders between them, the best first.
@@ -108,9 +120,7 @@ func (a *Answer) conclude(points []objective.Point, current summary) {
 			a.Frontier = append(a.Frontier, p)
 		}
 	}
-	slices.SortFunc(a.Frontier, func(p, q objective.Point) int {
-		return cmp.Or(cmp.Compare(p.Schedule, q.Schedule), cmp.Compare(p.BatchSize, q.BatchSize))
-	})
+	slices.SortFunc(a.Frontier, byScheduleAndBatchSize)
 	if current.tried.isFixed() || len(points) == 0 {
 		return
 	}

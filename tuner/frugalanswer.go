@@ -49,7 +49,7 @@ func (f *frugal) answer(study *goptuna.Study, final bool) (a Answer, err error) 
 		}
 		a.Curves, a.Fastest = curvesOf(points, p.runs), fastestOf(points)
 	}
-	a.Notes = slices.Concat(f.timeNotes(a), f.notes(a, p))
+	a.NextBudget, a.Notes = f.nextBudget(a), slices.Concat(f.timeNotes(a), f.notes(a, p))
 	return a, nil
 }
 

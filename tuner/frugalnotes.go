@@ -49,7 +49,7 @@ func whyNoRunReached(runs []observation) []string {
 	}
 	switch {
 	case closest != nil:
-		return []string{fmt.Sprintf("The lowest loss at the end of a run was %.6g, after %s with %s. Raise `epsilon`, allow more runs or longer ones, or widen `alpha`.",
+		return []string{fmt.Sprintf("The lowest loss at the end of a run was %.6g, after %s with %s. Raise `epsilon`, let the runs go on longer, or widen `alpha`.",
 			closest.FinalLoss, text.Count(float64(closest.LastStep), "step"), closest.Config)}
 	case slices.ContainsFunc(runs, observation.worked):
 		return []string{"Every run diverged: lower `alpha`."}

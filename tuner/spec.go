@@ -116,6 +116,23 @@ func (s *Spec) Range(p objective.Param) *Range {
 	return fields.Of(s, Key(p)).Addr().Interface().(*Range)
 }
 
+// ranges returns [Answer.Ranges].
+func (s Spec) ranges() (words []string) {
+	defaults := Spec{Preset: s.Preset}.WithPreset()
+	if s.Preset != "" {
+		words = append(words, "preset="+s.Preset)
+	}
+	if !slices.Equal(s.Schedules(), defaults.Schedules()) {
+		words = append(words, "schedule="+strings.Join(s.Schedule, ","))
+	}
+	for _, p := range objective.Params() {
+		if r := *s.Range(p); !r.IsZero() && r != *defaults.Range(p) {
+			words = append(words, Key(p)+"="+r.String())
+		}
+	}
+	return words
+}
+
 // Config returns a schedule's configuration at the low end of each range that is given.
 func (s Spec) Config(schedule string) objective.Config {
 	c := objective.Config{Schedule: schedule, Optimizer: s.Optimizer}

@@ -102,6 +102,14 @@ func (a Answer) Interval(p objective.Point) string {
 	return text.Percent(p.ReachedCI[0]) + " to " + text.Percent(p.ReachedCI[1])
 }
 
+// IntervalHeading heads a column of [Answer.Interval], which follows the share below the target.
+func (a Answer) IntervalHeading() string {
+	if a.Stop == objective.StopFirstHit {
+		return "95% interval of the cost"
+	}
+	return "95% interval"
+}
+
 func shortfall(p objective.Point) string {
 	if p.Reached == 1 {
 		return ""
@@ -122,7 +130,7 @@ func (a Answer) batchSizes() (sentences []string) {
 	}
 	sentences = append(sentences, critical+".")
 	if a.hasOwnKnee() {
-		sentences = append(sentences, fmt.Sprintf("The knee is batch size %d, with %s and %s: the fewest steps for at most twice the least cost.",
+		sentences = append(sentences, fmt.Sprintf("The knee is batch size %d, with %s and %s: the frontier's fewest steps for at most twice the least cost.",
 			a.Knee.BatchSize, text.Count(a.Knee.Steps, "step"), text.Count(a.Knee.SFO, "evaluation")))
 	}
 	return sentences
@@ -195,29 +203,35 @@ func (a Answer) WriteText(w io.Writer) error {
 		a.writeFrontier(&out)
 	}
 	line()
-	line(a.status())
+	line(a.progress())
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-func (a Answer) status() string {
-	status := "Study " + a.Study
+func (a Answer) progress() string {
+	line := "Study " + a.Study
 	if a.Data != "" {
-		status += " on " + a.Data
+		line += " on " + a.Data
 	}
-	status += fmt.Sprintf(": %s, %d of %d trials, under the %s rule.", a.State, a.Trials, a.Budget, a.Rule.WithDefaults().Stop)
+	line += fmt.Sprintf(": %s, %d of %d trials, under the %s rule.", a.Status(), a.Trials, a.Budget, a.Rule.WithDefaults().Stop)
 	if a.SecondsLeft > 0 {
-		status += " It needs " + text.About(a.SecondsLeft) + " more."
+		line += " It needs " + text.About(a.SecondsLeft) + " more."
 	}
-	return status
+	return line
 }
 
 func (a Answer) writeFrontier(out *strings.Builder) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "schedule\tbatch\tsteps\tSFO\treached\t95% interval\tparameters")
-	for _, p := range a.Frontier {
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", text.Printable(p.Schedule), p.BatchSize,
-			text.Figure(p.Steps), text.Figure(p.SFO), text.Percent(p.Reached), a.Interval(p), StepFlags(p.Config))
+	_, _ = fmt.Fprintf(table, "schedule\tbatch\tsteps\tSFO\treached\t%s\tparameters\n", a.IntervalHeading())
+	for _, r := range a.Rows() {
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s", text.Printable(r.Schedule), r.BatchSize,
+			text.Figure(r.Steps), text.Figure(r.SFO), text.Percent(r.Reached), a.Interval(r.Point), StepFlags(r.Config))
+		if r.IsBest {
+			_, _ = fmt.Fprint(table, "  (best)")
+		} else if r.IsKnee {
+			_, _ = fmt.Fprint(table, "  (knee)")
+		}
+		_, _ = fmt.Fprintln(table)
 	}
 	_ = table.Flush() // a strings.Builder cannot fail
 }

@@ -36,7 +36,7 @@ func finishAxis(a *plot.Axis, log, whole bool) {
 	size := max(math.Abs(a.Min), math.Abs(a.Max))
 	switch {
 	case size < 1/extreme:
-		a.Min, a.Max = -1, 1
+		a.Min, a.Max = 0, 1
 	case a.Max-a.Min < 1e-9*size:
 		a.Min, a.Max = a.Min-size/2, a.Max+size
 	}

@@ -164,10 +164,19 @@ func TestUnlikeStudiesAreRefusedOrLabelled(t *testing.T) {
 		}
 	}
 	second := answer("rsgd", 2, 10)
-	second.Start = objective.StartSample
+	second.Start, second.Ranges, first.Ranges = objective.StartSample, []string{"schedule=inverse", "batch=1:4"}, []string{"schedule=inverse"}
 	table, err := New([]tuner.Answer{first, second})
-	if err != nil || len(table.Methods) != 2 || table.Methods[1].Name != "rsgd, iid, from sample" {
+	if err != nil || len(table.Methods) != 2 || table.Methods[0].Name != "rsgd, iid" || table.Methods[1].Name != "rsgd, iid, from sample, batch=1:4" {
 		t.Errorf("methods %+v, error %v", table.Methods, err)
+	}
+}
+
+func TestAStudyWithoutARivalDoesNotWin(t *testing.T) {
+	table, err := New([]tuner.Answer{answer("rsgd", 1, 900), answer("svrg", 0.5, 10)})
+	testenv.Check(t, err)
+	alone, rings := table.Targets[0], table.Charts()[0].Series[1]
+	if verdict := alone.Verdict(alone.Rows[0]); verdict != "no rival" || alone.Favours(alone.Rows[0]) || len(rings.X) > 0 {
+		t.Errorf("its verdict is %q, with rings at %v", verdict, rings.X)
 	}
 }
 
@@ -196,7 +205,7 @@ func TestAProgramsStudiesAreLabelledByTheirArguments(t *testing.T) {
 	for _, m := range table.Methods {
 		names = append(names, m.Name)
 	}
-	if got := strings.Join(names, "; "); got != "rsgd; rsgd, --data a; rsgd, --data b" {
+	if got := strings.Join(names, "; "); got != "d; d, --data a; d, --data b" {
 		t.Error(got)
 	}
 	if answers[1].Program.Script = "edited"; Group(answers[0]) == Group(answers[1]) {

@@ -26,7 +26,7 @@ func (t Table) chart(label string, quantity func(Row) float64) chart.Chart {
 		wins := chart.Series{Role: "cheapest at its target", Palette: i + 1, Rings: true}
 		for _, r := range m.Rows {
 			add(&line, r)
-			if r.Ratio == 1 {
+			if r.Ratio == 1 && r.contested {
 				add(&wins, r)
 			}
 		}

@@ -35,9 +35,10 @@ type Row struct {
 	Label string
 	// Least is the cost of its best configuration, and Ratio is that over the winner's. Both are zero if it has none.
 	Least, Ratio float64
+	contested    bool // by another study with its target
 }
 
-// A Method is an optimiser with its sampling, and with any other option in which the studies differ.
+// A Method is an optimiser with its sampling, and with any other option or range in which the studies differ.
 type Method struct {
 	Name string `json:"method"`
 	// Cost and CriticalBatchSize are nil unless finished studies give them at two targets.
@@ -89,21 +90,29 @@ func sameData(a, b tuner.Answer) bool {
 	return cmp.Or(a.DataHash, a.Data) == cmp.Or(b.DataHash, b.Data) && (a.MinLoss == 0 || b.MinLoss == 0 || math.Abs(a.MinLoss/b.MinLoss-1) < 1e-9)
 }
 
+// label names a study's method, with those of its settings that not all the studies have.
 func label(a tuner.Answer, all []tuner.Answer) string {
-	words := strings.Fields(a.Optimizer + " " + a.Sampling) // A program's sampling is not known.
-	for _, option := range []func(objective.Method) string{
-		func(m objective.Method) string { return m.Gradient },
-		func(m objective.Method) string { return m.Retraction },
-		func(m objective.Method) string { return "from " + m.Start },
-	} {
-		if slices.ContainsFunc(all, func(b tuner.Answer) bool { return option(b.Method) != option(a.Method) }) {
-			words = append(words, option(a.Method))
+	words := []string{a.Optimizer, a.Sampling}
+	if a.Program.Script != "" && a.Optimizer == objective.RSGD { // Its optimiser is its own affair.
+		words = []string{a.Data}
+	}
+	for _, word := range settings(a) {
+		if slices.ContainsFunc(all, func(b tuner.Answer) bool { return !slices.Contains(settings(b), word) }) {
+			words = append(words, word)
 		}
 	}
-	if arguments := ownArguments(a, all); arguments != "" {
-		words = append(words, arguments)
+	words = append(words, ownArguments(a, all))
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ")
+}
+
+// settings returns a word for each that is not the default.
+func settings(a tuner.Answer) []string {
+	options := func(m objective.Method) []string {
+		m = m.WithDefaults()
+		return []string{m.Gradient, m.Retraction, "from " + m.Start}
 	}
-	return strings.Join(words, ", ")
+	defaults := options(objective.Method{})
+	return append(slices.DeleteFunc(options(a.Method), func(word string) bool { return slices.Contains(defaults, word) }), a.Ranges...)
 }
 
 // ownArguments returns a program's command without the first and last words that all share.
@@ -154,10 +163,13 @@ func (t *Target) rank() {
 	if winner := t.Rows[0]; winner.Least > 0 {
 		t.Winner = winner.Study
 		for i, r := range t.Rows {
-			t.Rows[i].Ratio = r.Least / winner.Least
+			t.Rows[i].Ratio, t.Rows[i].contested = r.Least/winner.Least, len(t.Rows) > 1
 		}
 	}
 }
+
+// Favours reports whether a study is the winner of several.
+func (t Target) Favours(r Row) bool { return r.Study == t.Winner && r.contested }
 
 func methodsOf(targets []Target) (methods []Method) {
 	for _, t := range targets {

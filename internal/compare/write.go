@@ -25,7 +25,11 @@ func (t Table) Caption() string {
 	if a.MinLoss != 0 {
 		data += fmt.Sprintf(" (f* = %.6g)", a.MinLoss)
 	}
-	return fmt.Sprintf("The least cost of each method%s, in gradient evaluations, under the rule %s.", data, ruleWords(a.Rule))
+	unit := "gradient evaluations"
+	if a.StepCost > 0 {
+		unit += " with the steps' own cost added"
+	}
+	return fmt.Sprintf("The least cost of each method%s, in %s, under the rule %s.", data, unit, ruleWords(a.Rule))
 }
 
 func ruleWords(r objective.Rule) string {
@@ -62,6 +66,8 @@ func (t Target) Verdict(r Row) string {
 		return "missed the target"
 	case r.Least == 0:
 		return r.State
+	case !r.contested:
+		verdict = "no rival"
 	case r.Study != t.Winner && text.Figure(r.Ratio) == "1":
 		verdict = "ties"
 	case r.Study != t.Winner:

@@ -37,7 +37,7 @@ func (p Page) NextStep() *Advice {
 	case p.State == store.Queued:
 		return &Advice{"This study is queued: nothing is running it yet. To start it yourself, run this" + p.where(), resume}
 	case p.State == store.Running && p.Saved():
-		return &Advice{"This study was still running when this page was saved. For a newer page, run this with the same --db or --server:",
+		return &Advice{"This study was still running when this page was saved. For a newer page, run this with the same `db` or `server`:",
 			shellescape.QuoteCommand([]string{"critbatch", "report", p.Study, "-o", p.Study + ".html"})}
 	}
 	return nil
@@ -45,19 +45,12 @@ func (p Page) NextStep() *Advice {
 
 // Changes returns the commands by which to follow the notes, or to try something else.
 func (p Page) Changes() []Advice {
-	changes := []Advice{{"Settings cannot change under a study's name. With no --study, other settings make a new study: edit this command, and run it" + p.where(), p.command("", p.Spec.Trials)}}
-	if p.State == store.Done && !p.EndedEarly() {
+	changes := []Advice{{"Settings cannot change under a study's name. With no `study`, other settings make a new study: edit this command, and run it" + p.where(), p.command("", p.Spec.Trials)}}
+	if p.State == store.Done && p.NextBudget > 0 {
 		p.Spec.Time *= 2
-		changes = append(changes, Advice{"Only the budget can grow under the same name:", p.command(p.Study, min(2*p.Budget, p.mostTrials()))})
+		changes = append(changes, Advice{"Only the budget can grow under the same name:", p.command(p.Study, p.NextBudget)})
 	}
 	return changes
-}
-
-func (p Page) mostTrials() int {
-	if p.Spec.IsProgram() {
-		return tuner.MaxRuns
-	}
-	return tuner.MaxTrials
 }
 
 // submits reports whether the page's daemon would accept the study.
@@ -73,7 +66,7 @@ func (p Page) where() string {
 	}
 	switch {
 	case !p.submits():
-		needs = append(needs, " with the same --db")
+		needs = append(needs, " with the same `db`")
 	case p.HasToken:
 		needs = append(needs, " with CRITBATCH_TOKEN set")
 	}
@@ -105,7 +98,9 @@ func (p Page) command(name string, trials int) string {
 		spec.Options = p.Source.Options
 	}
 	words = append(words, flags(spec)...)
-	if trials > 0 {
+	if trials > 0 && spec.IsProgram() {
+		words = append(words, "--max-runs", strconv.Itoa(trials))
+	} else if trials > 0 {
 		words = append(words, "--trials", strconv.Itoa(trials))
 	}
 	if p.submits() {

@@ -71,6 +71,9 @@ func TestInChromium(t *testing.T) {
 			b.Want(browsertest.Overflows, false)
 			b.Want(`[...document.querySelectorAll("td:nth-child(3)")].every(c => c.getBoundingClientRect().left < innerWidth - 40)`, true)
 			b.Screenshot(name + "-long")
+			if b.Do(chromedp.EmulateViewport(browsertest.Desktop, 1000)); name == "list" {
+				b.Want(cutOffTables, 0)
+			}
 
 			const a4 = 718 // between its margins
 			b.Do(media("print"), chromedp.EmulateViewport(a4, 1000))

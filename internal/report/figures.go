@@ -78,7 +78,7 @@ func stepsChart(a tuner.Answer) chart.Chart { return frontierChart(a, "steps", c
 func frontierChart(a tuner.Answer, label string, q chart.Quantity) chart.Chart {
 	c := chart.Chart{XLabel: "batch size", YLabel: label, LogX: true, LogY: true, WholeX: true, WholeY: true}
 	best, knee := chart.Series{Role: "best", Rings: true}, chart.Series{Role: "knee", Diamonds: true}
-	for _, r := range rows(a) {
+	for _, r := range a.Rows() {
 		seriesNamed(&c, r.Schedule).Add(q, r.Point)
 		if r.IsBest {
 			best.Add(q, r.Point)

@@ -46,10 +46,10 @@ func LoadList(ctx context.Context, s *store.Store, before int) (l List, err erro
 	return l, err
 }
 
-// worthRunning reports whether an answer holds, and no other for the same data and target costs under half as much.
+// worthRunning reports whether an answer holds, and no other on the same data reaches its target for under half as much.
 func (l List) worthRunning(b store.Brief) bool {
 	return b.Holds() && !slices.ContainsFunc(l.Studies, func(other store.Brief) bool {
-		return other.Holds() && other.Epsilon == b.Epsilon && compare.Group(other.Answer) == compare.Group(b.Answer) &&
+		return other.Holds() && other.Epsilon <= b.Epsilon && compare.Group(other.Answer) == compare.Group(b.Answer) &&
 			2*other.Cost(*other.Best) < b.Cost(*b.Best)
 	})
 }

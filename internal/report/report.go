@@ -9,10 +9,10 @@ import (
 	"html/template"
 	"io"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
-	"github.com/critbatch/critbatch/internal/store"
 	"github.com/critbatch/critbatch/internal/text"
 	"github.com/critbatch/critbatch/tuner"
 )
@@ -31,21 +31,21 @@ var ContentSecurityPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"script":     func() template.JS { return template.JS(script) },
-	"figure":     text.Figure,
-	"loss":       text.Loss,
-	"percent":    text.Percent,
-	"about":      text.About,
-	"asFlags":    text.AsFlags,
-	"stepFlags":  tuner.StepFlags,
-	"settings":   settings,
-	"status":     StatusOf,
-	"target":     TargetOf,
-	"pathEscape": url.PathEscape,
-	"words":      func(command string) []string { return strings.Split(command, " ") },
-	"rounded":    func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
-	"date":       func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
-	"now":        time.Now,
+	"script":      func() template.JS { return template.JS(script) },
+	"figure":      text.Figure,
+	"loss":        text.Loss,
+	"percent":     text.Percent,
+	"about":       text.About,
+	"phrases":     phrases,
+	"stepFlags":   tuner.StepFlags,
+	"settings":    settings,
+	"statusClass": statusClass,
+	"target":      TargetOf,
+	"pathEscape":  url.PathEscape,
+	"words":       func(command string) []string { return strings.Split(command, " ") },
+	"rounded":     func(d time.Duration) time.Duration { return d.Round(100 * time.Microsecond) },
+	"date":        func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") },
+	"now":         time.Now,
 }).ParseFS(files, "templates/*"))
 
 // A Daemon is where a live page comes from. Its zero value marks a saved page.
@@ -73,18 +73,32 @@ func (Failure) Saved() bool { return false }
 // Write writes the page.
 func (f Failure) Write(w io.Writer) error { return templates.ExecuteTemplate(w, "failure.html", f) }
 
-// A Status is a study's state in a reader's words, and the class that colours it.
-type Status struct{ Words, Class string }
+// A phrase is a part of a message: plain text, or something to type.
+type phrase struct {
+	Text   string
+	IsCode bool
+}
 
-// StatusOf returns a study's state or, if it is done and has no answer that holds, the reason.
-func StatusOf(a tuner.Answer) Status {
-	switch {
-	case a.State != store.Done || a.Holds():
-		return Status{a.State, a.State}
-	case a.EndedEarly():
-		return Status{"ended early", "early"}
-	case a.Best == nil:
-		return Status{"found nothing", "doubtful"}
+var quoted = regexp.MustCompile("`[^`]+`")
+
+// phrases splits a message at its backquotes, and writes its settings as flags.
+func phrases(message string) (all []phrase) {
+	codes := quoted.FindAllString(message, -1)
+	for i, plain := range quoted.Split(message, -1) {
+		if all = append(all, phrase{Text: plain}); i < len(codes) {
+			all = append(all, phrase{strings.Trim(text.AsFlags(codes[i]), "`"), true})
+		}
 	}
-	return Status{"some runs miss", "doubtful"}
+	return all
+}
+
+// statusClass returns the class that colours a study's status.
+func statusClass(a tuner.Answer) string {
+	switch {
+	case a.Status() == a.State:
+		return a.State
+	case a.EndedEarly():
+		return "early"
+	}
+	return "doubtful"
 }

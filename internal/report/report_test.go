@@ -82,7 +82,7 @@ func TestTheCommandToResumeSuitsThePage(t *testing.T) {
 		{centroid, Daemon{}, "critbatch tune" + arguments},
 		{centroid, Daemon{URL: "http://host"}, "critbatch submit" + arguments + " --server http://host"},
 		{centroid, Daemon{URL: "http://host", ReadOnly: true}, "critbatch tune" + arguments},
-		{program, Daemon{URL: "http://host"}, "critbatch tune --study s --epsilon 2 --trials 40 -- ./train '{alpha}'"},
+		{program, Daemon{URL: "http://host"}, "critbatch tune --study s --epsilon 2 --max-runs 40 -- ./train '{alpha}'"},
 	} {
 		if c.page.Daemon = c.daemon; c.page.NextStep().Command != c.want {
 			t.Errorf("got  %s\nwant %s", c.page.NextStep().Command, c.want)
@@ -101,6 +101,23 @@ func TestAStudyThatEndedEarlyCanRunWithoutTheLimit(t *testing.T) {
 	}
 }
 
+func TestOnlyABudgetThatHelpsIsOffered(t *testing.T) {
+	p := samplePage(16)
+	if changes := p.Changes(); len(changes) != 1 {
+		t.Errorf("with nothing left to try: %q", changes)
+	}
+	if p.NextBudget = 59; !strings.HasSuffix(p.Changes()[1].Command, "--trials 59") {
+		t.Errorf("with more to try: %q", p.Changes())
+	}
+}
+
+func TestAMessageSetsApartWhatIsToBeTyped(t *testing.T) {
+	got := phrases("raise `max_steps`, or run `critbatch delete a` `")
+	if want := []phrase{{"raise ", false}, {"--max-steps", true}, {", or run ", false}, {"critbatch delete a", true}, {" `", false}}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestTheListTellsProgramsApart(t *testing.T) {
 	s := tuner.Spec{Epsilon: 2, Program: tuner.Program{Command: []string{"./train", "--nesterov"}}}
 	s.Stop = objective.StopFirstHit
@@ -111,12 +128,12 @@ func TestTheListTellsProgramsApart(t *testing.T) {
 
 func TestTheListDoesNotLeadWithALoser(t *testing.T) {
 	var l List
-	for _, c := range []struct{ epsilon, cost float64 }{{0.5, 2000}, {0.5, 22}, {0.5, 20}, {0.3, 2000}} {
+	for _, c := range []struct{ epsilon, cost float64 }{{0.5, 2000}, {0.5, 22}, {0.5, 20}, {0.3, 2000}, {0.7, 2000}} {
 		b := samplePage(0).Brief
 		b.Epsilon, b.Best.SFO = c.epsilon, c.cost
 		l.Studies = append(l.Studies, b)
 	}
-	for i, want := range []bool{false, true, true, true} {
+	for i, want := range []bool{false, true, true, true, false} {
 		if l.worthRunning(l.Studies[i]) != want {
 			t.Errorf("study %d: worth running is %v", i, !want)
 		}

@@ -1,13 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"slices"
 
 	"github.com/critbatch/critbatch/internal/store"
-	"github.com/critbatch/critbatch/objective"
 	"github.com/critbatch/critbatch/tuner"
 )
 
@@ -49,33 +47,6 @@ func (p Page) Write(w io.Writer) error {
 		Page
 		Title   string
 		Figures []figure
-		Rows    []row
 		Latest  []tuner.Trial
-	}{p, p.Study, figures, rows(p.Answer), trials})
-}
-
-// A row is a point of the frontier.
-type row struct {
-	objective.Point
-	IsBest, IsKnee bool
-}
-
-// rows returns the frontier with the best point and the knee, which may lie between its batch sizes.
-func rows(a tuner.Answer) (rows []row) {
-	is := func(marked *objective.Point, p objective.Point) bool {
-		return marked != nil && marked.Config == p.Config
-	}
-	points := slices.Clone(a.Frontier)
-	for _, marked := range []*objective.Point{a.Best, a.Knee} {
-		if marked != nil && !slices.ContainsFunc(points, func(p objective.Point) bool { return is(marked, p) }) {
-			points = append(points, *marked)
-		}
-	}
-	for _, p := range points {
-		rows = append(rows, row{p, is(a.Best, p), is(a.Knee, p)})
-	}
-	slices.SortStableFunc(rows, func(p, q row) int {
-		return cmp.Or(cmp.Compare(p.Schedule, q.Schedule), cmp.Compare(p.BatchSize, q.BatchSize))
-	})
-	return rows
+	}{p, p.Study, figures, trials})
 }

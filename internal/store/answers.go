@@ -94,7 +94,7 @@ func (s *Store) Brief(ctx context.Context, name string) (Brief, error) {
 	if err != nil {
 		return Brief{}, err
 	} else if len(briefs) == 0 {
-		return Brief{}, errNoStudy(name)
+		return Brief{}, errNotStored(ctx, s.reads, name)
 	}
 	return briefs[0], nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,6 +53,15 @@ func damaged(what string, err error) error {
 // ErrLost means that a trial is no longer the worker's: it was taken over, or
 // its study was stopped or deleted. Nothing was stored.
 var ErrLost = errors.New("the trial belongs to another worker, or its study has stopped")
+
+// errNotStored is errNoStudy, or the reason for which a config's study of that name was rejected.
+func errNotStored(ctx context.Context, q querier, name string) error {
+	var reason string
+	if err := q.QueryRowContext(ctx, `SELECT reason FROM critbatch_rejections WHERE study = $1`, name).Scan(&reason); err != nil {
+		return errNoStudy(name)
+	}
+	return refuse(ErrNotFound, "a daemon rejected study %.80q from its config, so it was never stored: %s", name, reason)
+}
 
 func errNoStudy(name string) error {
 	return refuse(ErrNotFound, "there is no study named %.80q: `critbatch studies` lists them", name)

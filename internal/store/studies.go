@@ -86,7 +86,7 @@ func findStudy(ctx context.Context, q querier, name string) (study Study, err er
 	}
 	err = q.QueryRowContext(ctx, selectStudies+` WHERE study_name = $1`, name).Scan(study.columns()...)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = errNoStudy(name)
+		err = errNotStored(ctx, q, name)
 	}
 	return study, err
 }
