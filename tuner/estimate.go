@@ -70,8 +70,9 @@ func (s *Search) checkDuration() error {
 func (s *Search) secondsLeft(finished int) float64 {
 	// A cell's first trial makes all its runs, and most later ones are pruned early.
 	// Measuring the answer takes about as long as a round.
+	const firstTrialExtra, leastShareLeft = 3, 0.25 // in later trials; of an estimate that has run out
 	round := float64(roundLength(s.space))
-	work := func(trials int) float64 { return 3*min(float64(trials), round) + float64(trials) }
+	work := func(trials int) float64 { return firstTrialExtra*min(float64(trials), round) + float64(trials) }
 	total := work(s.Trials()) + 2*round
 	left := s.coreSeconds() / float64(runtime.GOMAXPROCS(0)) * (1 - work(finished)/total)
 
@@ -84,7 +85,7 @@ func (s *Search) secondsLeft(finished int) float64 {
 		trust := min(2*float64(finished-first)/round, 1)
 		left = math.Pow(byPace, trust) * math.Pow(cmp.Or(left, byPace), 1-trust)
 	}
-	return s.boundedSeconds(max(left-time.Since(latest).Seconds(), left/4), began)
+	return s.boundedSeconds(max(left-time.Since(latest).Seconds(), leastShareLeft*left), began)
 }
 
 // boundedSeconds rounds an estimate of the time left, which the study's time limit may cut short.

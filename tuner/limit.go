@@ -78,7 +78,7 @@ func (r race) whyNotMet(s *stats.Series, runs int) string {
 	case s.LastStep >= r.Hints.MaxSteps:
 		return outOfSteps
 	case r.summary.toBeat(cellOf(r.config)) != nil:
-		return beaten
+		return outraced
 	}
 	return givenUp
 }

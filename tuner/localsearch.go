@@ -19,8 +19,8 @@ type localSearch struct {
 // A cell is left off the frontier after mostMisses trials that miss a target which others reach.
 const mostMisses = 4
 
-// A slow cell gets further trials only if it took farOut times the steps that the model expects.
-const farOut = 1.5
+// A slow cell is refined only if it took modelErrorRatio times the steps that the model expects.
+const modelErrorRatio = 1.5
 
 // candidates are a cell's, or those of the study's best for the zero cell.
 func (l localSearch) candidates(at cell) []objective.Config {
@@ -28,17 +28,27 @@ func (l localSearch) candidates(at cell) []objective.Config {
 		return l.aroundBest()
 	}
 	guess, held := l.model.guess(at).Config, l.incumbents[at]
-	switch {
-	case held == nil && l.best() != nil && l.misses[at] >= mostMisses:
-		return l.doubled(at)
-	case held == nil:
-		return slices.Concat([]objective.Config{guess}, l.doubled(at), l.stepSizes(guess))
-	case held.Steps <= farOut*float64(l.model.effort(at).expected), held.Steps < 1.02:
+	if held != nil && held.Steps < 1.02 {
 		return nil
-	case l.rng.Float64() >= l.effortShare(held.SFO):
-		return l.doubled(at)
 	}
-	return slices.Concat(l.doubled(at), l.onward(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
+	oneStep, doubled := l.oneStep(guess), l.doubled(at)
+	switch {
+	case held == nil && (l.best() == nil || l.misses[at] < mostMisses):
+		return slices.Concat(oneStep, []objective.Config{guess}, doubled, l.stepSizes(guess))
+	case held == nil, held.Steps <= modelErrorRatio*float64(l.model.effort(at).expected), l.rng.Float64() >= l.effortShare(held.SFO):
+		return slices.Concat(oneStep, doubled)
+	}
+	return slices.Concat(oneStep, doubled, l.patternMove(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
+}
+
+// oneStep gives c the step size of any incumbent that takes one step at its batch size. That step is the same under every schedule.
+func (l localSearch) oneStep(c objective.Config) (candidates []objective.Config) {
+	for _, schedule := range l.space.schedules {
+		if r := l.incumbents[cell{schedule, c.BatchSize}]; r != nil && r.Steps == 1 {
+			candidates = append(candidates, c.With(objective.Alpha, r.Alpha))
+		}
+	}
+	return candidates
 }
 
 // doubled returns the incumbent at half a cell's batch size, with the cell's, if that took fewer steps.
@@ -53,8 +63,8 @@ func (l localSearch) doubled(at cell) []objective.Config {
 	return []objective.Config{c}
 }
 
-// onward is Hooke and Jeeves's pattern move: what last gained, twice as far again.
-func (l localSearch) onward(r *incumbent) []objective.Config {
+// patternMove is Hooke and Jeeves's: what last gained, twice as far again.
+func (l localSearch) patternMove(r *incumbent) []objective.Config {
 	if r.previous.Schedule == "" {
 		return nil
 	}
@@ -117,7 +127,7 @@ func (l localSearch) aroundBest() []objective.Config {
 		return nil
 	}
 	r := contenders[int(math.Pow(l.rng.Float64(), 2)*float64(len(contenders)))]
-	trades, moves := l.trades(r), append(l.onward(r), l.near(r.Config, l.space.free(r.Schedule))...)
+	trades, moves := l.trades(r), append(l.patternMove(r), l.near(r.Config, l.space.free(r.Schedule))...)
 	candidates := slices.Concat(moves, trades)
 	if l.rng.IntN(2) == 0 {
 		candidates = slices.Concat(trades, moves)

@@ -159,8 +159,8 @@ func (m *model) effort(at cell) effort {
 	return newEffort(m.meter(), m.space, at.batch, m.guess(at).Steps)
 }
 
-// textbook returns a cell's full step, with every decay at its default. Under inverse, that is the running mean.
-func (m *model) textbook(at cell) objective.Config {
+// fullStep returns a cell's full step, with every decay at its default. Under inverse, that is the running mean.
+func (m *model) fullStep(at cell) objective.Config {
 	c := objective.Config{Schedule: at.schedule, BatchSize: at.batch, Alpha: m.space.hints.FullStep(at.batch)}
 	return m.space.snap(c.WithDefaults(1), exactDigits)
 }
@@ -172,7 +172,7 @@ func (m *model) optimise(at cell) guess {
 	axes := slices.DeleteFunc(s.stepAxes(at.schedule), func(a axis) bool {
 		return !slices.ContainsFunc(rsgdParams, func(p objective.Param) bool { return p.Name == a.Name })
 	})
-	first := m.textbook(at)
+	first := m.fullStep(at)
 	var best guess
 	if s.hints.LongSteps {
 		best = guess{objective.Point{Config: slowestDecay(first, axes)}, math.Inf(1)}

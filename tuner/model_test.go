@@ -31,7 +31,7 @@ func TestTheModelCostsTheRunningMean(t *testing.T) {
 	for _, freedom := range []float64{1, 3, 200} {
 		m := modelOf(func(h *objective.Hints) { h.Freedom = freedom })
 		want := 100 * distuv.ChiSquared{K: freedom}.Quantile(0.9) / freedom
-		if got := m.predict(m.textbook(cell{objective.Inverse, 4}), math.Inf(1)); math.Abs(got.SFO/want-1) > 0.05 {
+		if got := m.predict(m.fullStep(cell{objective.Inverse, 4}), math.Inf(1)); math.Abs(got.SFO/want-1) > 0.05 {
 			t.Errorf("%g degrees of freedom: %g gradients, want %g", freedom, got.SFO, want)
 		}
 	}

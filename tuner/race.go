@@ -47,7 +47,7 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 	oneStep := objective.Point{Config: r.config, Steps: 1, SFO: float64(at.batch)}
 	switch {
 	case r.ByShare() && r.summary.prunes(at, 0, r.Value(oneStep)):
-		res.Reason = beaten
+		res.Reason = outraced
 	case r.scouts():
 		scout, err := r.Scout(ctx, r.config, r.limit(1))
 		res.OracleCalls = scout.Calls
@@ -61,7 +61,7 @@ func (r race) qualify(ctx context.Context, series *stats.Series, res *result) (r
 		// for as long as that costs little beside its last rung.
 		for ; 3*runs <= r.effort.best; runs *= 4 {
 			if plausible, err := series.Screen(ctx, runs, r.limit(0)); !plausible || err != nil {
-				res.Reason = beaten
+				res.Reason = outraced
 				return runs, err
 			}
 		}
@@ -93,10 +93,10 @@ func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *res
 		return false, nil
 	}
 	res.Point, res.Rungs[runs] = series.Point, r.Value(series.Point)
-	hopeful := res.Rungs[runs] - stats.StandardError(res.Point)
-	switch pruned, err := prune(runs, hopeful); {
+	leastPlausible := res.Rungs[runs] - stats.StandardError(res.Point)
+	switch pruned, err := prune(runs, leastPlausible); {
 	case pruned:
-		res.Reason = beaten
+		res.Reason = outraced
 		return false, err
 	case err != nil:
 		return false, err
@@ -104,7 +104,7 @@ func (r race) rung(ctx context.Context, series *stats.Series, runs int, res *res
 		return false, nil
 	}
 	best := r.summary.best()
-	mayWin := best == nil || hopeful <= best.value
+	mayWin := best == nil || leastPlausible <= best.value
 	if r.ByShare() {
 		return r.settlesBudget(ctx, series, mayWin)
 	}
@@ -135,7 +135,7 @@ func (r race) settlesBudget(ctx context.Context, s *stats.Series, mayWin bool) (
 	switch {
 	case s.Runs >= r.effort.best, enough && r.effort.isSlow():
 		return true, nil
-	case !enough && !r.hasLeapt(s.Point, mayWin):
+	case !enough && !r.isFarPastConfidence(s.Point, mayWin):
 		return false, nil
 	case enough && s.Steps >= fewSteps:
 		return true, nil
@@ -144,9 +144,9 @@ func (r race) settlesBudget(ctx context.Context, s *stats.Series, mayWin bool) (
 	return !sooner, err
 }
 
-// hasLeapt reports whether the share has gone far past the confidence in one step. Where
+// isFarPastConfidence reports whether the share has gone far past the confidence in one step. Where
 // the model expects that, a frontier point needs only its first runs to agree.
-func (r race) hasLeapt(p objective.Point, mayWin bool) bool {
+func (r race) isFarPastConfidence(p objective.Point, mayWin bool) bool {
 	expected := 0 < r.steps && r.steps <= p.Steps && p.Steps < fewSteps
 	return p.ReachedCI[0] >= r.Confidence || expected && !mayWin && p.Reached == 1
 }

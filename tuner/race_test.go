@@ -80,7 +80,7 @@ func TestTheFirstRungIsNotLeftToItsWorstRun(t *testing.T) {
 }
 
 func TestATrialThatCannotWinInOneStepMakesNoRun(t *testing.T) {
-	if r := raceAgainst(t, unlucky{}, 300, 256); r.Reason != beaten {
+	if r := raceAgainst(t, unlucky{}, 300, 256); r.Reason != outraced {
 		t.Errorf("%+v", r)
 	}
 }

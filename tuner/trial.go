@@ -20,7 +20,7 @@ const (
 
 // Why a trial was pruned.
 const (
-	beaten     = "outraced"
+	outraced   = "outraced"
 	diverged   = "diverged"
 	outOfSteps = "out of steps" // at the spec's MaxSteps
 	givenUp    = "given up"     // at the search's own, lower limit

@@ -54,7 +54,7 @@ func (o answerOutput) printAnswer(cmd *cobra.Command, answer tuner.Answer) error
 	case answer.State == store.Failed:
 		return errFailed(answer)
 	case answer.State == store.Done && answer.Best == nil:
-		return fmt.Errorf("no configuration of study %s reached the target: the answer's notes say what to change", answer.Study)
+		return fmt.Errorf("study %s found no configuration that reached the target: the answer's notes say what to change", answer.Study)
 	}
 	return nil
 }

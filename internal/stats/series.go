@@ -48,20 +48,26 @@ func (s *Series) Grow(ctx context.Context, count, losses int, limit Limit) error
 	return s.runToQuorum(ctx, count, s.meter.quorum(count, usualChance), losses, limit)
 }
 
-// testExpected raises the expected K until enough runs are below the target. Few runs that are
-// looked at step after step meet a quorum early by luck. So K is lowered only if runs on other
-// seeds meet one well before it: first as few, and then enough for a measurement.
+// testExpected raises the expected K until enough runs are below the target, and tries a lower one if nearly all are.
 func (s *Series) testExpected(ctx context.Context, count, losses int, limit Limit) error {
 	const wellBefore = 0.75
 	err := s.Sketch(ctx, count, losses, limit)
-	steps, nearlyAll := int(wellBefore*float64(limit.Expected)), 1-s.meter.tolerance()
-	if err != nil || !s.Met || int(s.Steps) > limit.Expected || s.Reached < nearlyAll || steps < 1 {
+	if err != nil || !s.Met || int(s.Steps) > limit.Expected || s.Reached < 1-s.meter.tolerance() {
 		return err
+	}
+	return s.lowerTo(ctx, min(int(wellBefore*float64(limit.Expected)), int(s.Steps)), count, losses)
+}
+
+// lowerTo takes a K of at most so many steps, if runs on other seeds give one. Few runs that are looked at
+// step after step meet a quorum early by luck, so count of them only decide whether to make FewestRuns.
+func (s *Series) lowerTo(ctx context.Context, steps, count, losses int) error {
+	if steps < 1 {
+		return nil
 	}
 	sooner := s.meter.NewSeries(s.Config, s.first+MostRuns)
 	defer func() { s.Calls += sooner.Calls }()
 	for _, runs := range slices.Compact([]int{count, max(count, s.meter.FewestRuns())}) {
-		if err := sooner.Grow(ctx, runs, losses, Limit{Steps: min(steps, int(s.Steps))}); err != nil || !sooner.Met {
+		if err := sooner.Grow(ctx, runs, losses, Limit{Steps: steps}); err != nil || !sooner.Met {
 			return err
 		}
 	}
