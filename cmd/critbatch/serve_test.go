@@ -135,3 +135,21 @@ func TestInterruptedTuneIsResumedByTheDaemon(t *testing.T) {
 	sh.stop(serve)
 	remote.expect("health", exitFailed, "cannot reach a daemon")
 }
+
+func TestALongStudySaysSoInAPipe(t *testing.T) {
+	t.Parallel()
+	tune := shell{T: t, dir: t.TempDir()}.command("tune --workers 1 --gap 1e-8 --time 1h")
+	stderr, err := tune.StderrPipe()
+	testenv.Check(t, err)
+	testenv.Check(t, tune.Start())
+	defer time.AfterFunc(2*time.Minute, func() { _ = tune.Process.Kill() }).Stop()
+	var said strings.Builder
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if said.WriteString(lines.Text()); strings.Contains(lines.Text(), "--optimizer svrg") {
+			_ = tune.Process.Signal(os.Interrupt)
+		}
+	}
+	if _ = tune.Wait(); !strings.Contains(said.String(), "will take about") || tune.ProcessState.ExitCode() != exitFailed {
+		t.Errorf("it ended with %v, and said %q", tune.ProcessState, &said)
+	}
+}

@@ -136,24 +136,30 @@ func runStudy(ctx context.Context, s *store.Store, study store.Study, request ru
 	return r.Complete(ctx, study, request.Problem)
 }
 
-// showProgress shows how far a study has come, and its answer so far, until ctx ends. It
-// says once how long a long study will take, in a pipe too.
+// showProgress shows how far a study has come, and its answer so far, until ctx ends. It says how
+// long a long study will take, in a pipe too, and there again whenever that has doubled.
 func showProgress(ctx context.Context, s *store.Store, name string) {
 	const fewSeconds = 5
-	bar, announced := newProgress(), false
+	var announced float64 // the whole study's seconds
+	bar := newProgress()
 	defer bar.Close()
-	for (bar.visible || !announced) && parallel.Sleep(ctx, 100*time.Millisecond) == nil {
+	for parallel.Sleep(ctx, 100*time.Millisecond) == nil {
 		answer, err := s.Brief(ctx, name)
 		if err != nil {
 			continue
 		}
-		if !announced && answer.SecondsLeft > fewSeconds {
+		switch seconds := time.Since(bar.start).Seconds() + answer.SecondsLeft; {
+		case answer.SecondsLeft <= fewSeconds:
+		case announced == 0:
 			bar.Close()
 			fmt.Fprintf(os.Stderr, "Study %s will take %s. --time bounds it, and Ctrl-C keeps its answer so far.\n", name, text.About(answer.SecondsLeft))
 			if whole, err := s.Answer(ctx, name); err == nil && slices.Contains(whole.Notes, tuner.TightTarget) {
 				fmt.Fprintln(os.Stderr, text.AsFlags(tuner.TightTarget))
 			}
-			announced = true
+			announced = seconds
+		case seconds > 2*announced && !bar.visible:
+			fmt.Fprintf(os.Stderr, "It needs %s more.\n", text.About(answer.SecondsLeft))
+			announced = seconds
 		}
 		bar.Update("tuning", int64(answer.Trials), int64(answer.Budget)+1) // Measuring the answer is one more step.
 		words := "tuning"
