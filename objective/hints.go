@@ -19,7 +19,7 @@ type Hints struct {
 	// Noise that after one Newton step on one sample. Both are in units of epsilon - f*.
 	Bias  Mode
 	Noise []Mode
-	// Residual is what an exact full step from the start leaves, because the loss is no quadratic.
+	// Residual is what the best exact step from the start leaves, because the loss is no quadratic.
 	Residual Mode
 	// Freedom is the degrees of freedom of the excess loss that noise causes, as a chi-squared variable.
 	Freedom float64
@@ -64,9 +64,17 @@ func (h Hints) RunSeconds(batchSize int, steps float64) float64 {
 	return steps * ((gradients+stepOverhead)*h.GradientSeconds + b*drawSeconds)
 }
 
-// FullStep returns the step size that would take an exact gradient from the start to the optimum.
+// FullStep returns the step size that would take an exact gradient to the optimum, where the loss is flattest.
 func (h Hints) FullStep(batchSize int) float64 {
-	return 1 / h.Bias.Curvature / h.gradientScale(batchSize)
+	return 1 / h.leastCurvature() / h.gradientScale(batchSize)
+}
+
+func (h Hints) leastCurvature() float64 {
+	least := h.Bias.Curvature
+	for _, m := range h.Noise {
+		least = min(least, m.Curvature)
+	}
+	return least
 }
 
 // FirstGradient returns the typical length of a batch's gradient at the start.

@@ -54,16 +54,16 @@ func origin(m geometry.Manifold) []float64 {
 }
 
 // describe measures the curvatures and the noise at x*. From afar, and towards a single
-// point, half a squared distance has the curvature 1, so f has 2.
+// point, half a squared distance has the curvature 1, so f has 2. Among spread points it is stiffer.
 func (c *Centroid) describe(h *Hints, from []float64) {
 	margin := h.Epsilon - c.minLoss
 	p := newProbe(c, c.optimum)
 	defer p.oracle.release()
-	start := c.minLoss
+	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, c.minLoss / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if h.Start == StartIdentity {
-		start = p.squaredDistance(from)
+		curvature := p.meanCurvatureFrom(from)
+		h.Bias = Mode{curvature, curvature / 2 * p.squaredDistance(from) / margin}
 	}
-	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, start / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if c.minLoss == 0 {
 		return
 	}
@@ -79,7 +79,7 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	}
 	h.Freedom, h.Kurtosis = noiseShape(noises, c.Len())
 	if h.Start == StartIdentity {
-		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.fullStepFrom(origin(c.manifold))) / margin}
+		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.stepFrom(from, 1/h.Bias.Curvature)) / margin}
 	}
 }
 
@@ -144,14 +144,26 @@ func (p probe) squaredDistance(y []float64) float64 {
 	return squared[0]
 }
 
-// fullStepFrom returns where Karcher's step leads from y. The probe's samples have their
-// own centroid, beside the probe's point, so it takes that offset back.
-func (p probe) fullStepFrom(y []float64) []float64 {
-	v := make([]float64, p.size)
+// meanCurvatureFrom returns the growth of a centroid's slope along the geodesic from the probe's point to y, over its length.
+func (p probe) meanCurvatureFrom(y []float64) float64 {
+	away, there := make([]float64, p.size), make([]float64, p.size)
+	p.oracle.Logs(away, p.x, y)
+	p.oracle.gradients(there, y, p.samples)
+	p.oracle.Transports(there, y, p.x, there)
+	if curvature := floats.Dot(floats.SubTo(there, there, p.gradient), away) / floats.Dot(away, away); curvature > 2 && finite(curvature) {
+		return curvature
+	}
+	return 2
+}
+
+// stepFrom returns where a gradient step of size alpha leads from y. The probe's samples have
+// their own centroid, beside the probe's point, so it takes that offset back.
+func (p probe) stepFrom(y []float64, alpha float64) []float64 {
+	v, y := make([]float64, p.size), slices.Clone(y)
 	p.oracle.gradients(v, y, p.samples)
-	p.oracle.Exps(y, y, floats.ScaleTo(v, -0.5, v))
+	p.oracle.Exps(y, y, floats.ScaleTo(v, -alpha, v))
 	p.oracle.Transports(v, p.x, y, p.gradient)
-	p.oracle.Exps(y, y, floats.ScaleTo(v, 0.5, v))
+	p.oracle.Exps(y, y, floats.ScaleTo(v, alpha, v))
 	return y
 }
 

@@ -33,9 +33,9 @@ var svrg = optimizer{
 	// shorter for a noisier batch, and as many as undo most of a snapshot's error or cost
 	// little beside it.
 	adapt: func(c Config, h Hints) Config {
-		share := 1.0
+		share := h.leastCurvature() / h.Bias.Curvature
 		if b := float64(c.BatchSize); h.Residual.Excess > 1 {
-			share = h.Bias.Curvature / h.Noise[len(h.Noise)-1].Curvature * b / (b + 3)
+			share = h.leastCurvature() / h.Noise[len(h.Noise)-1].Curvature * b / (b + 3)
 		}
 		c.Alpha, c.Inner = share*h.FullStep(c.BatchSize), cmp.Or(c.Inner, max(int(4/share), min(h.Samples/(32*c.BatchSize), 16)))
 		return c

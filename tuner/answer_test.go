@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -225,5 +226,24 @@ func TestTheNextBudgetHasSomethingLeftToTry(t *testing.T) {
 	}
 	if a := start(t, p, Spec{Trials: 4}).finish().answer(); a.Ranges != nil || !hasNote(a, fmt.Sprintf("`trials=%d`", a.NextBudget)) {
 		t.Errorf("a study of %q offers %d trials, and notes %q", a.Ranges, a.NextBudget, a.Notes)
+	}
+}
+
+// A start among widely spread points sees a loss that is five times stiffer than from afar.
+func TestAStartAmongSpreadPointsNeedsOneStep(t *testing.T) {
+	ball, rng := geometry.Poincare{Dim: 50}, rand.New(rand.NewPCG(1, 2))
+	points := make([]float64, 400*ball.Dim)
+	for p := range slices.Chunk(points, ball.Dim) {
+		for i := range p {
+			p[i] = 0.7 * rng.NormFloat64()
+		}
+		p[0] += 2
+		ball.Exp(p, make([]float64, ball.Dim), p)
+	}
+	problem, err := objective.NewCentroid(t.Context(), ball, points, objective.SolveOptions{})
+	check(t, err)
+	frontier := start(t, problem, Spec{Batch: Range{32, 256}}).finish().answer().Frontier
+	if single := filter(frontier, func(p objective.Point) bool { return p.BatchSize >= 128 && p.Steps == 1 }); len(single) != 2*4 {
+		t.Errorf("at batch sizes 128 and 256, only these take one step: %v", single)
 	}
 }

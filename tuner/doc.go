@@ -12,7 +12,7 @@
 // trial. The planner visits the cells in rounds. A cell's first trial is the optimum of a
 // model, which costs a configuration from a few curvatures and the gradient's noise
 // (model.go). Its later trials are a compass search around the incumbent, with pattern
-// moves. A neighbouring cell that does better lends its configuration (localsearch.go).
+// moves, and a fresh start from half the batch size if that does better (localsearch.go).
 // Every fourth visit goes to the study's best, and moves it over all whole batch sizes.
 //
 // Trial n is planned from the seed and the results of the first n - 32 trials (the first

@@ -28,27 +28,15 @@ func (l localSearch) candidates(at cell) []objective.Config {
 		return l.aroundBest()
 	}
 	guess, held := l.model.guess(at).Config, l.incumbents[at]
-	if held != nil && held.Steps < 1.02 {
-		return nil
-	}
-	oneStep, doubled := l.oneStep(guess), l.doubled(at)
 	switch {
 	case held == nil && (l.best() == nil || l.misses[at] < mostMisses):
-		return slices.Concat(oneStep, []objective.Config{guess}, doubled, l.stepSizes(guess))
+		return slices.Concat([]objective.Config{guess}, l.doubled(at), l.stepSizes(guess))
+	case held != nil && held.Steps < 1.02:
+		return nil
 	case held == nil, held.Steps <= modelErrorRatio*float64(l.model.effort(at).expected), l.rng.Float64() >= l.effortShare(held.SFO):
-		return slices.Concat(oneStep, doubled)
+		return l.doubled(at)
 	}
-	return slices.Concat(oneStep, doubled, l.patternMove(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
-}
-
-// oneStep gives c the step size of any incumbent that takes one step at its batch size. That step is the same under every schedule.
-func (l localSearch) oneStep(c objective.Config) (candidates []objective.Config) {
-	for _, schedule := range l.space.schedules {
-		if r := l.incumbents[cell{schedule, c.BatchSize}]; r != nil && r.Steps == 1 {
-			candidates = append(candidates, c.With(objective.Alpha, r.Alpha))
-		}
-	}
-	return candidates
+	return slices.Concat(l.doubled(at), l.patternMove(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
 }
 
 // doubled returns the incumbent at half a cell's batch size, with the cell's, if that took fewer steps.

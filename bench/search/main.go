@@ -49,7 +49,7 @@ func main() {
 	flag.IntVar(&o.optuna.trials, "optuna-trials", 400, "trials of each Optuna study")
 	flag.IntVar(&o.optuna.runs, "optuna-runs", 256, "runs of each Optuna trial that is not pruned")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "Usage: go run ./bench/search [flags] [DATA | clusters | heavy-tails | outliers]")
+		fmt.Fprintln(os.Stderr, "Usage: go run ./bench/search [flags] [DATA | centred | clusters | heavy-tails | outliers]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
