@@ -61,8 +61,12 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	defer p.oracle.release()
 	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, c.minLoss / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if h.Start == StartIdentity {
-		curvature := p.meanCurvatureFrom(from)
-		h.Bias = Mode{curvature, curvature / 2 * p.squaredDistance(from) / margin}
+		// Below this, the measured curvature makes the answers on EEG covariances cost more, by bench/search.
+		const stiffStart = 2.5
+		if measured := p.meanCurvatureFrom(from); measured > stiffStart && finite(measured) {
+			h.Bias.Curvature = measured
+		}
+		h.Bias.Excess = h.Bias.Curvature / 2 * p.squaredDistance(from) / margin
 	}
 	if c.minLoss == 0 {
 		return
@@ -144,16 +148,13 @@ func (p probe) squaredDistance(y []float64) float64 {
 	return squared[0]
 }
 
-// meanCurvatureFrom returns the growth of a centroid's slope along the geodesic from the probe's point to y, over its length.
+// meanCurvatureFrom returns the growth of the slope along the geodesic from the probe's point to y, over its length.
 func (p probe) meanCurvatureFrom(y []float64) float64 {
 	away, there := make([]float64, p.size), make([]float64, p.size)
 	p.oracle.Logs(away, p.x, y)
 	p.oracle.gradients(there, y, p.samples)
 	p.oracle.Transports(there, y, p.x, there)
-	if curvature := floats.Dot(floats.SubTo(there, there, p.gradient), away) / floats.Dot(away, away); curvature > 2 && finite(curvature) {
-		return curvature
-	}
-	return 2
+	return floats.Dot(floats.SubTo(there, there, p.gradient), away) / floats.Dot(away, away)
 }
 
 // stepFrom returns where a gradient step of size alpha leads from y. The probe's samples have
