@@ -59,15 +59,16 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	margin := h.Epsilon - c.minLoss
 	p := newProbe(c, c.optimum)
 	defer p.oracle.release()
-	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{2, c.minLoss / margin}, []Mode{{2, c.minLoss / margin}}, 1
-	if h.Start == StartIdentity {
-		// Below this, the measured curvature makes the answers on EEG covariances cost more, by bench/search.
-		const stiffStart = 2.5
-		if measured := p.meanCurvatureFrom(from); measured > stiffStart && finite(measured) {
-			h.Bias.Curvature = measured
-		}
-		h.Bias.Excess = h.Bias.Curvature / 2 * p.squaredDistance(from) / margin
+	curvature, squaredDistance := 2.0, p.squaredDistance(from)
+	if h.Start == StartSample {
+		from, squaredDistance = c.Sample(0), c.minLoss
 	}
+	// Below this, the measured curvature makes the answers on EEG covariances cost more, by bench/search.
+	const stiffStart = 2.5
+	if measured := p.meanCurvatureFrom(from); measured > stiffStart && finite(measured) {
+		curvature = measured
+	}
+	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{curvature, curvature / 2 * squaredDistance / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if c.minLoss == 0 {
 		return
 	}
@@ -82,9 +83,7 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 		h.Noise = []Mode{{2, (1 - weight) * c.minLoss / margin}, {stiff, weight * 2 * c.minLoss / stiff / margin}}
 	}
 	h.Freedom, h.Kurtosis = noiseShape(noises, c.Len())
-	if h.Start == StartIdentity {
-		h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.stepFrom(from, 1/h.Bias.Curvature)) / margin}
-	}
+	h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.stepFrom(from, 1/curvature)) / margin}
 }
 
 // describeFromStart guesses from the curvature along the gradient at the start, and from the noise there.
