@@ -59,16 +59,16 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	margin := h.Epsilon - c.minLoss
 	p := newProbe(c, c.optimum)
 	defer p.oracle.release()
-	curvature, squaredDistance := 2.0, p.squaredDistance(from)
 	if h.Start == StartSample {
-		from, squaredDistance = c.Sample(0), c.minLoss
+		from = c.typicalSample(p)
 	}
+	curvature := 2.0
 	// Below this, the measured curvature makes the answers on EEG covariances cost more, by bench/search.
 	const stiffStart = 2.5
 	if measured := p.meanCurvatureFrom(from); measured > stiffStart && finite(measured) {
 		curvature = measured
 	}
-	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{curvature, curvature / 2 * squaredDistance / margin}, []Mode{{2, c.minLoss / margin}}, 1
+	h.Centroid, h.Bias, h.Noise, h.Freedom = true, Mode{curvature, curvature / 2 * p.squaredDistance(from) / margin}, []Mode{{2, c.minLoss / margin}}, 1
 	if c.minLoss == 0 {
 		return
 	}
@@ -84,6 +84,17 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	}
 	h.Freedom, h.Kurtosis = noiseShape(noises, c.Len())
 	h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.stepFrom(from, 1/curvature)) / margin}
+}
+
+// typicalSample returns the one of a probe's samples whose squared distance from x* is nearest the mean.
+func (c *Centroid) typicalSample(p probe) (typical []float64) {
+	least := math.Inf(1)
+	for _, i := range p.samples {
+		if off := math.Abs(p.squaredDistance(c.Sample(i)) - c.minLoss); typical == nil || off < least {
+			typical, least = c.Sample(i), off
+		}
+	}
+	return typical
 }
 
 // describeFromStart guesses from the curvature along the gradient at the start, and from the noise there.

@@ -25,7 +25,7 @@ type Answer struct {
 	Trials      int   `json:"trials"`
 	Budget      int   `json:"budget"`
 	OracleCalls int64 `json:"oracle_calls"`
-	// NextBudget is a budget that would take a finished study further, or zero if none would.
+	// NextBudget is the budget with which a finished study can go on, given the time, or zero if that would not help.
 	NextBudget int `json:"next_budget,omitempty"`
 	// AnsweredAt is the number of trials that the answer rests on.
 	AnsweredAt int `json:"answered_at"`

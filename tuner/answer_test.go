@@ -229,6 +229,13 @@ func TestTheNextBudgetHasSomethingLeftToTry(t *testing.T) {
 	}
 }
 
+func TestNoBudgetIsOfferedWhereTheSettingsMustChange(t *testing.T) {
+	diverging := Spec{Schedule: []string{objective.Constant}, Batch: Range{1, 4}, Alpha: Range{50, 100}, Trials: 16}
+	if a := start(t, cloud(t), diverging).finish().answer(); a.Best != nil || a.NextBudget != 0 {
+		t.Errorf("it found %v, and offers %d trials", a.Best, a.NextBudget)
+	}
+}
+
 // A start among widely spread points sees a loss that is five times stiffer than from afar.
 func TestAStartAmongSpreadPointsNeedsOneStep(t *testing.T) {
 	ball, rng := geometry.Poincare{Dim: 50}, rand.New(rand.NewPCG(1, 2))

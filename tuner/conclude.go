@@ -89,16 +89,21 @@ func (s *Search) answer(ctx context.Context, study *goptuna.Study, measure func(
 	return a, nil
 }
 
-// nextBudget is twice the present one, and enough to visit every cell, as far as there is anything left to try.
+// nextBudget returns [Answer.NextBudget]: twice the present one, and enough to visit every cell.
 func (s *Search) nextBudget(a Answer) int {
-	least, most := roundLength(s.space), int(min(s.space.size(), MaxTrials))
+	round, most := roundLength(s.space), int(min(s.space.size(), MaxTrials))
 	if s.frugal != nil {
-		least, most = 0, MaxRuns
+		round, most = 0, MaxRuns
 	}
-	if !a.final() || a.EndedEarly() || a.Trials >= most || a.Best == nil && s.frugal.gaveUp() {
+	switch {
+	case s.endedAtTime(a):
+		return a.Budget
+	case !a.final(), a.Trials < a.Budget, a.Trials >= most:
+		return 0
+	case a.Best == nil && (a.Trials >= round || a.EndedEarly()): // Its settings must change.
 		return 0
 	}
-	return min(max(2*a.Budget, least), most)
+	return min(max(2*a.Budget, round), most)
 }
 
 // candidates returns the frontier's points and the contenders between them, the best first.

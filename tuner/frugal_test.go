@@ -148,7 +148,7 @@ func TestAnAnswerOutOfTimeRestsOnItsChoosingRuns(t *testing.T) {
 	if err := h.optimize(); !errors.Is(err, ErrFinished) {
 		t.Fatal(err)
 	}
-	if a := h.answer(); a.State != "done" || a.Unconfirmed || !strings.Contains(a.Notes[0], "`time=1h`") {
+	if a := h.answer(); a.State != "done" || a.Unconfirmed || a.NextBudget != a.Budget || !strings.Contains(a.Notes[0], "`time=1h`") {
 		t.Errorf("with time to measure it: %+v", a)
 	}
 	h.search.clock.zero = time.Now().Add(-time.Hour)

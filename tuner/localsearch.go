@@ -22,6 +22,9 @@ const mostMisses = 4
 // A slow cell is refined only if it took modelErrorRatio times the steps that the model expects.
 const modelErrorRatio = 1.5
 
+// A cell whose mean first hit is below aboutOneStep has nothing to gain.
+const aboutOneStep = 1.02
+
 // candidates are a cell's, or those of the study's best for the zero cell.
 func (l localSearch) candidates(at cell) []objective.Config {
 	if at == (cell{}) {
@@ -30,18 +33,18 @@ func (l localSearch) candidates(at cell) []objective.Config {
 	guess, held := l.model.guess(at).Config, l.incumbents[at]
 	switch {
 	case held == nil && (l.best() == nil || l.misses[at] < mostMisses):
-		return slices.Concat([]objective.Config{guess}, l.doubled(at), l.stepSizes(guess))
-	case held != nil && held.Steps < 1.02:
+		return slices.Concat([]objective.Config{guess}, l.fromHalfBatch(at), l.stepSizes(guess))
+	case held != nil && held.Steps < aboutOneStep:
 		return nil
 	case held == nil, held.Steps <= modelErrorRatio*float64(l.model.effort(at).expected), l.rng.Float64() >= l.effortShare(held.SFO):
-		return l.doubled(at)
+		return l.fromHalfBatch(at)
 	}
-	return slices.Concat(l.doubled(at), l.patternMove(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
+	return slices.Concat(l.fromHalfBatch(at), l.patternMove(held), l.near(held.Config, l.space.stepAxes(at.schedule)))
 }
 
-// doubled returns the incumbent at half a cell's batch size, with the cell's, if that took fewer steps.
+// fromHalfBatch returns the incumbent at half a cell's batch size, with the cell's, if that took fewer steps.
 // Less noise should take no more, so the cell has been searched in the wrong place.
-func (l localSearch) doubled(at cell) []objective.Config {
+func (l localSearch) fromHalfBatch(at cell) []objective.Config {
 	held, half := l.incumbents[at], l.incumbents[cell{at.schedule, at.batch / 2}]
 	if half == nil || held != nil && held.Steps <= half.Steps {
 		return nil

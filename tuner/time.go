@@ -132,9 +132,13 @@ func eachTrial(study *goptuna.Study, from int, visit func(goptuna.FrozenTrial)) 
 	}
 }
 
+func (s *Search) endedAtTime(a Answer) bool {
+	return a.final() && a.Trials < a.Budget && s.spec.Time > 0 && !s.frugal.gaveUp()
+}
+
 // timeNotes says what the time limit has cost an answer.
 func (s *Search) timeNotes(a Answer) (notes []string) {
-	if a.State == "done" && a.Trials < a.Budget && s.spec.Time > 0 && !s.frugal.gaveUp() {
+	if s.endedAtTime(a) {
 		notes = append(notes, "The study ended at `time="+s.spec.Time.String()+"`. A longer one takes it further.")
 	}
 	if a.Unconfirmed {

@@ -171,11 +171,11 @@ func TestUnlikeStudiesAreRefusedOrLabelled(t *testing.T) {
 	}
 }
 
-func TestAStudyWithoutARivalDoesNotWin(t *testing.T) {
+func TestAStudyAloneAtItsTargetDoesNotWin(t *testing.T) {
 	table, err := New([]tuner.Answer{answer("rsgd", 1, 900), answer("svrg", 0.5, 10)})
 	testenv.Check(t, err)
 	alone, rings := table.Targets[0], table.Charts()[0].Series[1]
-	if verdict := alone.Verdict(alone.Rows[0]); verdict != "no rival" || alone.Favours(alone.Rows[0]) || len(rings.X) > 0 {
+	if verdict := alone.Verdict(alone.Rows[0]); verdict != "alone" || alone.IsWonBy(alone.Rows[0]) || len(rings.X) > 0 {
 		t.Errorf("its verdict is %q, with rings at %v", verdict, rings.X)
 	}
 }

@@ -93,7 +93,7 @@ func sameData(a, b tuner.Answer) bool {
 // label names a study's method, with those of its settings that not all the studies have.
 func label(a tuner.Answer, all []tuner.Answer) string {
 	words := []string{a.Optimizer, a.Sampling}
-	if a.Program.Script != "" && a.Optimizer == objective.RSGD { // Its optimiser is its own affair.
+	if a.Program.Script != "" && a.Optimizer == objective.RSGD { // Its optimiser is not known.
 		words = []string{a.Data}
 	}
 	for _, word := range settings(a) {
@@ -168,8 +168,8 @@ func (t *Target) rank() {
 	}
 }
 
-// Favours reports whether a study is the winner of several.
-func (t Target) Favours(r Row) bool { return r.Study == t.Winner && r.contested }
+// IsWonBy reports whether a study is the cheapest of several.
+func (t Target) IsWonBy(r Row) bool { return r.Study == t.Winner && r.contested }
 
 func methodsOf(targets []Target) (methods []Method) {
 	for _, t := range targets {

@@ -67,7 +67,7 @@ func (t Target) Verdict(r Row) string {
 	case r.Least == 0:
 		return r.State
 	case !r.contested:
-		verdict = "no rival"
+		verdict = "alone"
 	case r.Study != t.Winner && text.Figure(r.Ratio) == "1":
 		verdict = "ties"
 	case r.Study != t.Winner:
