@@ -59,8 +59,10 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	margin := h.Epsilon - c.minLoss
 	p := newProbe(c, c.optimum)
 	defer p.oracle.release()
+	noises := p.sampleGradients()
 	if h.Start == StartSample {
-		from = c.typicalSample(p)
+		// A sample's gradient is twice its distance long, so this one's squared distance is nearest f*.
+		from = c.Sample(p.samples[nearestInSquaredNorm(noises, 4*c.minLoss)])
 	}
 	curvature := 2.0
 	// Below this, the measured curvature makes the answers on EEG covariances cost more, by bench/search.
@@ -74,7 +76,6 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	}
 
 	// The moments of the curvature along the noise give a two-point Gauss-Radau rule with a node at 2.
-	noises := p.sampleGradients()
 	mean, square := p.curvatureMoments(noises)
 	if above := mean - 2; above > 0.01 {
 		variance := max(square-mean*mean, 0)
@@ -86,15 +87,12 @@ func (c *Centroid) describe(h *Hints, from []float64) {
 	h.Residual = Mode{mean, mean / 2 * p.squaredDistance(p.stepFrom(from, 1/curvature)) / margin}
 }
 
-// typicalSample returns the one of a probe's samples whose squared distance from x* is nearest the mean.
-func (c *Centroid) typicalSample(p probe) (typical []float64) {
-	least := math.Inf(1)
-	for _, i := range p.samples {
-		if off := math.Abs(p.squaredDistance(c.Sample(i)) - c.minLoss); typical == nil || off < least {
-			typical, least = c.Sample(i), off
-		}
+func nearestInSquaredNorm(vectors [][]float64, target float64) int {
+	squares := make([]float64, len(vectors))
+	for i, v := range vectors {
+		squares[i] = floats.Dot(v, v)
 	}
-	return typical
+	return floats.NearestIdx(squares, target)
 }
 
 // describeFromStart guesses from the curvature along the gradient at the start, and from the noise there.
@@ -145,11 +143,17 @@ func newProbe(problem Problem, x []float64) probe {
 func (p probe) hessianTimes(v []float64) []float64 {
 	const length = 1e-3
 	step := length / floats.Norm(v, 2)
-	y, there := floats.ScaleTo(make([]float64, p.size), -step, v), make([]float64, p.size)
+	y := floats.ScaleTo(make([]float64, p.size), -step, v)
 	p.oracle.Exps(y, p.x, y)
-	p.oracle.gradients(there, y, p.samples)
-	p.oracle.Transports(there, y, p.x, there)
-	return floats.ScaleTo(there, 1/step, floats.SubTo(there, p.gradient, there))
+	return floats.ScaleTo(y, -1/step, p.gradientChangeTo(y))
+}
+
+// gradientChangeTo returns the gradient at y, transported to the probe's point, less the gradient there.
+func (p probe) gradientChangeTo(y []float64) []float64 {
+	change := make([]float64, p.size)
+	p.oracle.gradients(change, y, p.samples)
+	p.oracle.Transports(change, y, p.x, change)
+	return floats.SubTo(change, change, p.gradient)
 }
 
 func (p probe) squaredDistance(y []float64) float64 {
@@ -160,11 +164,9 @@ func (p probe) squaredDistance(y []float64) float64 {
 
 // meanCurvatureFrom returns the growth of the slope along the geodesic from the probe's point to y, over its length.
 func (p probe) meanCurvatureFrom(y []float64) float64 {
-	away, there := make([]float64, p.size), make([]float64, p.size)
+	away := make([]float64, p.size)
 	p.oracle.Logs(away, p.x, y)
-	p.oracle.gradients(there, y, p.samples)
-	p.oracle.Transports(there, y, p.x, there)
-	return floats.Dot(floats.SubTo(there, there, p.gradient), away) / floats.Dot(away, away)
+	return floats.Dot(p.gradientChangeTo(y), away) / floats.Dot(away, away)
 }
 
 // stepFrom returns where a gradient step of size alpha leads from y. The probe's samples have

@@ -28,7 +28,11 @@ func TestFewSlowRunsTestTheModelsK(t *testing.T) {
 	// A K just below the model's may be luck, and one far below takes more runs to show.
 	for takes, want := range map[float64]float64{120: 120, modelled - 10: modelled, 280: 280} {
 		found := drive(t, taking(takes), Spec{Schedule: []string{at.schedule}}).finish().incumbents[at]
-		if lowered := want < modelled; found.Steps != want || (found.Runs > 16) != lowered {
+		runs := 16
+		if want < modelled {
+			runs = 64
+		}
+		if found.Runs != runs || found.Steps != want {
 			t.Errorf("%d runs that take %g steps gave %g, where the model has %g", found.Runs, takes, found.Steps, modelled)
 		}
 	}

@@ -93,7 +93,7 @@ func sameData(a, b tuner.Answer) bool {
 // label names a study's method, with those of its settings that not all the studies have.
 func label(a tuner.Answer, all []tuner.Answer) string {
 	words := []string{a.Optimizer, a.Sampling}
-	if a.Program.Script != "" && a.Optimizer == objective.RSGD { // Its optimiser is not known.
+	if a.Program.IsProgram() && a.Optimizer == objective.RSGD { // Its optimiser is not known.
 		words = []string{a.Data}
 	}
 	for _, word := range settings(a) {

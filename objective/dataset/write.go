@@ -116,11 +116,10 @@ func (o *Output) WritePoint(s *Set, point []float64) error {
 		if o.csv {
 			return csv.NewWriter(w).WriteAll(s.table(point))
 		}
-		rows := s.Entries(point)
 		if s.isMatrix() { // Nested slices would be inspected number by number.
-			return npy.Write(w, mat.NewDense(s.Dim, s.Dim, slices.Concat(rows...)))
+			return npy.Write(w, mat.NewDense(s.Dim, s.Dim, slices.Concat(s.Entries(point)...)))
 		}
-		return npy.Write(w, rows[0])
+		return npy.Write(w, s.Value(point))
 	})
 }
 
